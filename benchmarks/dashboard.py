@@ -24,12 +24,12 @@ from bot.dashboard import beside, demo
 from bot.dashboard.address import listen
 from bot.settings import Settings
 from core.companion import open_companion
-from core.insight.digests import count_next_day
-from core.insight.experiments import read_experiments
-from core.insight.results import results
+from core.features.analytics.digests import count_next_day
+from core.features.analytics.experiments import read_experiments
+from core.features.analytics.results import results
 from core.store.folder import open_store
 from core.store.tables import Chat, Conversation, Person, Turn
-from core.store.tables.insight import Enrolment
+from core.store.tables.analytics import Enrolment
 from core.understanding.arc import Arc
 
 DAYS, TURNS_EACH, SITTING, TOKEN = 90, 200, 8, "only-for-this-benchmark"

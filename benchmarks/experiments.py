@@ -7,7 +7,7 @@ import statistics
 
 import numpy as np
 
-from core.insight.sequential import FEWEST_PEOPLE, compare
+from core.features.analytics.sequential import FEWEST_PEOPLE, compare
 
 SPREAD = 0.35  # of people's scores
 

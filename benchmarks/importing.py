@@ -13,12 +13,12 @@ from random import Random
 from time import perf_counter, process_time
 
 from core.config import Config
+from core.features.data.backup import back_up
+from core.features.data.export import export
+from core.features.data.importing import import_file
+from core.features.data.keys import change_key
+from core.features.data.restore import restore
 from core.persona.library import open_library
-from core.portability.backup import back_up
-from core.portability.export import export
-from core.portability.importing import import_file
-from core.portability.keys import change_key
-from core.portability.restore import restore
 from core.store.folder import open_store
 from tests.support.histories import tavern
 

@@ -17,7 +17,7 @@ from core.models.encoder import Encoder, load_encoder
 from core.routing.table import Case, choose_route
 from core.safety.verdict import Verdict
 from core.understanding.local import read_locally
-from core.understanding.scoring import Answer, score_labels, score_latency
+from core.understanding.scoring import Prediction, score_labels, score_latency
 from core.understanding.tighten import tighten
 
 SCENES = Path(__file__).with_name("reading-scenes.jsonl")
@@ -42,7 +42,7 @@ def labels(row: Labelled, encoder: Encoder | None) -> tuple[dict[str, str], floa
 
 
 def measure(rows: list[Labelled], encoder: Encoder | None) -> str:
-    answers: dict[str, list[Answer]] = defaultdict(list)
+    answers: dict[str, list[Prediction]] = defaultdict(list)
     gaps: dict[int, list[float]] = defaultdict(list)  # confidence less outcome, by tenths
     seconds = []
     read_locally("ready 好", encoder=encoder)
@@ -51,7 +51,7 @@ def measure(rows: list[Labelled], encoder: Encoder | None) -> str:
         found, confidence = labels(row, encoder)
         seconds.append((time.process_time() - start) / (1 + len(row.history)))
         for name, accept in row.accept.items():
-            answers[name].append(Answer(accept, found[name]))
+            answers[name].append(Prediction(accept, found[name]))
         if "emotion" in row.accept and confidence >= 0.5:
             gaps[int(confidence * 10)].append(confidence - answers["emotion"][-1].right)
     scores = {name: score_labels(given) for name, given in answers.items()}

@@ -23,10 +23,10 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import insert
 from sqlmodel import select
 
-from core.memory.index import pack
-from core.memory.recall import Recall, look_up
-from core.memory.shelf import Memory
-from core.memory.vectors import encode_all
+from core.features.memory.index import pack
+from core.features.memory.index_cache import Memory
+from core.features.memory.recall import Recall, look_up
+from core.features.memory.vectors import encode_all
 from core.models.calls import estimate_tokens
 from core.models.encoder import Encoder, load_encoder
 from core.store.tables import Conversation, Message

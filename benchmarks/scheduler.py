@@ -14,9 +14,9 @@ from pathlib import Path
 from sqlalchemy import insert
 from sqlmodel import Session
 
-from core.checkins.stored import KIND
 from core.companion import open_companion
 from core.config import Config
+from core.features.checkins.stored import KIND
 from core.mood.state import Temperament
 from core.mood.step import at_rest
 from core.store.tables import Chat, Conversation, Due, Person

@@ -25,8 +25,8 @@ from sqlmodel import select
 from bot import logs
 from bot.runtime import serve_forever
 from bot.scenes.script import BUILT_IN, read_scenes
-from core.engine.startup import warm_up
 from core.models.encoder import load_encoder
+from core.runtime.startup import warm_up
 from core.store.tables import Conversation, Message
 from tests.support.model_server import ModelServer, reading
 from tests.support.platform import Wire, exchange, incoming, running

@@ -21,11 +21,11 @@ from typing import TypeVar
 
 from PIL import Image
 
+from core.features.media.hearing import Ear
+from core.features.media.options import DEFAULT_HEARING, MediaOptions
+from core.features.media.speaking import Synthesizer
 from core.render.directive import Prosody
 from core.render.manners import MANNERS
-from core.senses.hearing import Ear
-from core.senses.options import DEFAULT_HEARING, SenseOptions
-from core.senses.speaking import Voice
 from tests.support import media
 
 T = TypeVar("T")
@@ -67,7 +67,7 @@ def word_errors(said: str, heard: str) -> float:
 
 
 async def hearing(model: str) -> None:
-    ear = Ear(SenseOptions(hearing_model=model))
+    ear = Ear(MediaOptions(hearing_model=model))
     await ear.hear(media.voice_note(NOTE), "en")
     runs = [
         await timed(ear.hear(media.voice_note(NOTE, kind), "en"))
@@ -82,7 +82,7 @@ async def hearing(model: str) -> None:
 
 
 async def speaking(model: str) -> None:
-    voice, ear = Voice(SenseOptions()), Ear(SenseOptions(hearing_model=model))
+    voice, ear = Synthesizer(MediaOptions()), Ear(MediaOptions(hearing_model=model))
     await voice.say("Ready.", "en", Prosody())
     for mood in ("exuberant", "crushed"):
         prosody = MANNERS[mood].prosody

@@ -11,7 +11,7 @@ import structlog
 from core.backoff import Backoff
 from core.delivery.platform import Platform, Reception
 from core.failures import describe
-from core.language import Language, Text
+from core.language.catalogue import Language, Text
 from core.values import LingerError
 
 log = structlog.get_logger()
@@ -56,7 +56,7 @@ class Adapter(Platform, Protocol):
     async def close(self) -> None: ...
 
 
-class Chores:
+class BackgroundTasks:
     """Small jobs that nothing waits for. Each handles its own expected failures."""
 
     def __init__(self) -> None:
@@ -79,7 +79,7 @@ class Chores:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
 
-class Persistence:
+class StoreRetry:
     """Repeats a call to the store until it is accepted, and says meanwhile that it isn't."""
 
     def __init__(self) -> None:

@@ -14,15 +14,15 @@ from sqlmodel import col, select
 
 from bot.adapter import Adapter
 from bot.settings import ENV, Settings, left_behind
+from core.features.access.permissions import admin_accounts
+from core.features.media.health import findings
 from core.models.budget import Meter
-from core.models.calls import Call, ModelError
+from core.models.calls import ModelCall, ModelError
 from core.models.client import Models
 from core.models.local import is_off
 from core.persona.library import open_library
-from core.senses.health import findings
 from core.store.folder import open_store
 from core.store.tables import Conversation, Inbox
-from core.turn.access import admin_accounts
 from core.understanding import model_reader
 from core.values import LingerError
 
@@ -98,7 +98,9 @@ async def endpoint(settings: Settings, tried: "Endpoint") -> str:
     models, seconds, began = Models([tried]), settings.reply_seconds, perf_counter()
     try:
         try:
-            await models.ask(Call([{"role": "user", "content": "Say hi."}], 20, seconds), Meter())
+            await models.ask(
+                ModelCall([{"role": "user", "content": "Say hi."}], 20, seconds), Meter()
+            )
         except ModelError as error:
             host, others = urlsplit(tried.url).netloc.rpartition("@")[2], await _instead(tried)
             raise LingerError(f"{tried.model} at {host} doesn't answer: {error}.{others}") from None
@@ -106,7 +108,7 @@ async def endpoint(settings: Settings, tried: "Endpoint") -> str:
         prompt = model_reader.prompt("Long day, but a good one.", (), (), {})
         try:
             await models.structured(
-                model_reader.WholeReading, Call(prompt, 400, seconds, 0), Meter()
+                model_reader.WholeReading, ModelCall(prompt, 400, seconds, 0), Meter()
             )
         except ModelError:
             return f"{answers}; it can't act as the reader, so set READER=local"
@@ -119,9 +121,9 @@ async def endpoint(settings: Settings, tried: "Endpoint") -> str:
 
 async def _instead(tried: "Endpoint") -> str:
     """If the server lists its models and this one isn't among them, those of the nearest names."""
-    from core.models.wire import Wire
+    from core.models.http import HttpClient
 
-    wire = Wire(tried.url, tried.key)
+    wire = HttpClient(tried.url, tried.key)
     try:
         listing = await asyncio.wait_for(wire.beside("v1/models"), LISTING_SECONDS)
         names = [each["id"] for each in listing["data"] if each["id"].isprintable()]

@@ -22,11 +22,11 @@ from bot import checks, env_file, pasted
 from bot.platforms import configured_adapters
 from bot.settings import ENV, Settings, left_behind, note_folder, read_settings
 from core.config import OPENAI, explain_invalid
-from core.language import clean
+from core.features.access.permissions import admin_accounts
+from core.language.text import clean
 from core.models.client import configured_endpoints
 from core.safety.lines import crisis_line, region_of
 from core.store.folder import open_store
-from core.turn.access import admin_accounts
 from core.values import LingerError
 
 Answers = dict[str, str | None]

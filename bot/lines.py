@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from core.history import Line
-from core.language import clean
+from core.language.text import clean
 from core.values import LingerError
 
 LONGEST_LINE = 4_000_000

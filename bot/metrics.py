@@ -17,10 +17,10 @@ from prometheus_client import (
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
-from core.engine.engine import Engine
+from core.runtime.engine import Engine
 from core.store.database import StoreError
+from core.store.record import Record
 from core.store.tables import Chat, Inbox, Outbox
-from core.turn.record import Record
 
 SECONDS = (0.05, 0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60, 120)
 BACKLOG_SECONDS = 3

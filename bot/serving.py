@@ -9,16 +9,16 @@ from collections.abc import Sequence
 import structlog
 
 from bot.adapter import Adapter, MenuEntry
-from bot.commands import COMMANDS
 from bot.health import serve_health
 from bot.platforms import configured_adapters
 from bot.settings import Settings
-from core.engine.engine import Engine
-from core.engine.startup import local_models, open_services, warm_up
+from core.features.access import permissions
+from core.features.registry import COMMANDS
+from core.runtime.engine import Engine
+from core.runtime.startup import local_models, open_services, warm_up
 from core.store.database import is_postgresql
 from core.store.folder import database_url, exclusive
 from core.tasks import first_of
-from core.turn import access
 from core.turn.services import Services
 from core.values import LingerError
 
@@ -53,7 +53,7 @@ async def serve(settings: Settings, *, only_turns: bool = False) -> None:
             stack.enter_context(exclusive(settings))
         for adapter in adapters:
             stack.push_async_callback(adapter.close)
-        services = await stack.enter_async_context(open_services(settings, adapters, COMMANDS))
+        services = await stack.enter_async_context(open_services(settings, adapters))
         await stack.enter_async_context(
             local_models(services, after=HEAD_START_SECONDS, insist=True)
         )
@@ -92,7 +92,7 @@ async def _warm_up(services: Services) -> None:
 def _engine(services: Services, *, shared: bool, only_turns: bool) -> Engine:
     if not shared:
         return Engine(services)
-    from core.cluster.engine import ClusterEngine
+    from core.runtime.cluster.engine import ClusterEngine
 
     return ClusterEngine(services, candidate=not only_turns)
 
@@ -112,9 +112,9 @@ def _watched(
 
 async def _listen(engine: Engine, adapters: Sequence[Adapter]) -> None:
     services = engine.services
-    admins = await services.store.run(lambda s: access.admin_accounts(s, services.config))
+    admins = await services.store.run(lambda s: permissions.admin_accounts(s, services.config))
     if not admins:
-        code = await services.store.run(lambda s: access.issue_code(s, services, "pair"))
+        code = await services.store.run(lambda s: permissions.issue_code(s, services, "pair"))
         print(f"\nTo become its admin, send your bot this code: {code}\n", file=sys.stderr)
     await first_of(
         *(

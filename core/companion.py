@@ -1,7 +1,7 @@
 """Linger from another program: say something, and get back all that it says."""
 
 import contextlib
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,15 +14,14 @@ from core.clock import VirtualClock
 from core.config import Config, explain_invalid
 from core.delivery.local import LocalPlatform, local_message
 from core.delivery.messages import Bubble, Kind
-from core.engine.engine import Engine
-from core.engine.startup import local_models, open_services, warm_up
 from core.mood.state import Mood
 from core.mood.step import advance
+from core.runtime.engine import Engine
+from core.runtime.startup import local_models, open_services, warm_up
 from core.store.folder import exclusive
+from core.store.record import Record
 from core.store.tables import Chat, Outbox, Turn
-from core.turn.commands import Command
-from core.turn.record import Record
-from core.turn.scene import conversation_of
+from core.turn.context import conversation_of
 from core.values import LingerError
 
 _MOOD_FIELDS = {"state", "intensity", "valence", "energy", "control", "intimacy", "since"}
@@ -139,13 +138,11 @@ class Companion:
 
 
 @contextlib.asynccontextmanager
-async def open_companion(
-    config: Config, start: datetime, commands: Iterable[Command] = ()
-) -> AsyncIterator[Companion]:
+async def open_companion(config: Config, start: datetime) -> AsyncIterator[Companion]:
     """Local models are waited for here, so that every line of a script meets the same ones."""
     with exclusive(config):
         async with (
-            open_services(config, [LocalPlatform()], commands, VirtualClock(start)) as services,
+            open_services(config, [LocalPlatform()], VirtualClock(start)) as services,
             local_models(services) as loading,
         ):
             await loading.finished()

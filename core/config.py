@@ -22,12 +22,12 @@ from pydantic import (
     model_validator,
 )
 
+from core.features.media.options import MediaOptions
 from core.files import expanded
+from core.language.zones import parse_zone
 from core.safety.lines import parse_region
-from core.senses.options import SenseOptions
 from core.understanding.arc import ArcRules
 from core.values import LingerError
-from core.zones import parse_zone
 
 OPENAI = "https://api.openai.com/v1"
 _ACCOUNT = re.compile(r"(telegram|discord):-?\d+")
@@ -167,7 +167,7 @@ def named_models(config: ChatModels) -> list[NamedModel]:
     return [NamedModel(url, config.openai_model, key, extra), *fallbacks]
 
 
-class Readers(Section):
+class ReaderSettings(Section):
     """Reading people"""
 
     reader: Annotated[Literal["auto", "model", "local"], Lower] = setting(
@@ -251,7 +251,7 @@ class Companionship(Section):
         return ZoneInfo(self.timezone)
 
 
-class Senses(Section):
+class VoiceSettings(Section):
     """Voice"""
 
     hearing_model: str = setting(
@@ -271,8 +271,8 @@ class Senses(Section):
     audio_api_key: SecretStr | None = setting(None, "Its key")
 
     @model_validator(mode="after")
-    def _usable(self) -> "Senses":
-        SenseOptions(self.hearing_model, self.voice, self.audio_base_url or "")
+    def _usable(self) -> "VoiceSettings":
+        MediaOptions(self.hearing_model, self.voice, self.audio_base_url or "")
         return self
 
 
@@ -299,7 +299,7 @@ class Pace(Section):
     concurrent_turns: int = setting(200, "Turns that one process works on at once", ge=1)
 
 
-class Insight(Section):
+class AnalyticsSettings(Section):
     """Dashboard and experiments"""
 
     dashboard_text: bool = setting(False, "Show message text in the dashboard; `/privacy` says so")
@@ -315,13 +315,22 @@ class Insight(Section):
     @classmethod
     def _readable(cls, value: Path | None) -> Path | None:
         if value:
-            from core.insight.experiments import read_experiments
+            from core.features.analytics.experiments import read_experiments
 
             read_experiments(value)
         return value
 
 
-class Config(Access, ChatModels, Readers, Companionship, Senses, Storage, Pace, Insight):
+class Config(
+    Access,
+    ChatModels,
+    ReaderSettings,
+    Companionship,
+    VoiceSettings,
+    Storage,
+    Pace,
+    AnalyticsSettings,
+):
     pass
 
 

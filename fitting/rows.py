@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
-from core.language import Language, has_chinese
+from core.language.catalogue import Language
+from core.language.text import has_chinese
 from core.values import LingerError
 
 EXAMPLES = Path(__file__).with_name("examples")

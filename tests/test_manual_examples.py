@@ -14,9 +14,9 @@ from structlog.testing import capture_logs
 from typer.testing import CliRunner
 
 from bot.cli import build
-from bot.commands import COMMANDS
 from bot.dashboard.site import open_site
 from bot.settings import Settings
+from core.features.registry import COMMANDS
 from tests.support import cards, dashboard, histories, media
 from tests.support.model_server import reading
 from tools.manual import ROOT

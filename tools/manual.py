@@ -9,10 +9,11 @@ from typing import Any
 import typer
 from pydantic.fields import FieldInfo
 
-from bot import chart, cli
-from bot.commands import COMMANDS
+from bot import cli
 from bot.settings import Platforms, Watching
 from core.config import Config, Section
+from core.features.admin import chart
+from core.features.registry import COMMANDS
 from core.mood.state import Mood
 from core.mood.step import advance, at_rest, step
 from core.mood.tables import APPRAISALS, HALF_LIFE_HOURS, TRANSITIONS
@@ -78,7 +79,7 @@ def chat_commands() -> str:
         (
             (
                 f"`{f'/{command.name} {command.usage}'.strip()}`",
-                command.description.en,
+                command.description("en"),
                 "admins" if command.admin else "in private" if command.private else "",
             )
             for command in COMMANDS

@@ -12,7 +12,6 @@ from datetime import datetime, timedelta
 from importlib.metadata import version
 from pathlib import Path
 
-from bot.commands import COMMANDS
 from core.companion import open_companion
 from core.config import Config
 from core.store.folder import DATABASE_FILE, KEY_FILE
@@ -45,7 +44,7 @@ LIFE = (
 async def live(folder: Path) -> None:
     (card := folder / "pim.json").write_text(json.dumps(CARD))
     config = Config(data_dir=folder, local_model="none", timezone="UTC", human_takeover=True)
-    async with open_companion(config, START, COMMANDS) as companion:
+    async with open_companion(config, START) as companion:
         for minutes, user, group, text in LIFE:
             at, file = START + timedelta(minutes=minutes), card if text == "/persona" else None
             await companion.say(text, user=user, group=group, file=file, at=at)

@@ -54,9 +54,9 @@ def tune(
     """Show what each experiment proposes, and apply or roll back a change."""
     from bot.dashboard.site import open_site
     from bot.settings import load_settings
-    from core.insight import tuning
-    from core.insight.experiments import read_experiments
-    from core.insight.results import results
+    from core.features.analytics import tuning
+    from core.features.analytics.experiments import read_experiments
+    from core.features.analytics.results import results
 
     if apply and rollback:
         raise LingerError("Give either --apply or --rollback, not both.")

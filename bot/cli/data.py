@@ -22,8 +22,8 @@ def import_(
 ) -> None:
     """Bring a history: a SillyTavern chat, Telegram Desktop's JSON, or a Linger export."""
     from bot.settings import load_settings
+    from core.features.data.importing import import_file
     from core.persona.library import open_library
-    from core.portability.importing import import_file
     from core.store.folder import open_store
 
     settings = load_settings()
@@ -38,12 +38,12 @@ def export(
 ) -> None:
     """Write everything that is stored about one person, as JSON. It isn't encrypted."""
     from bot.settings import load_settings
+    from core.features.data import people
+    from core.features.data.export import export as chunks_of
+    from core.features.data.export import is_export
+    from core.features.data.install import open_existing
     from core.files import whole_file
     from core.persona.library import open_library
-    from core.portability import people
-    from core.portability.export import export as chunks_of
-    from core.portability.export import is_export
-    from core.portability.install import open_existing
 
     settings = load_settings()
     if file and file.is_file() and file.stat().st_size and not is_export(file):
@@ -64,7 +64,7 @@ def export(
 def backup(file: Annotated[Path, typer.Argument(help="Where to write it.")]) -> None:
     """Copy all the data to one encrypted file. Linger can keep running."""
     from bot.settings import load_settings
-    from core.portability.backup import back_up
+    from core.features.data.backup import back_up
 
     _tell(back_up(load_settings(), file, _now()))
 
@@ -76,7 +76,7 @@ def restore(
 ) -> None:
     """Put a backup in place of the present data, which is kept. Stop Linger first."""
     from bot.settings import load_settings
-    from core.portability.restore import restore as put_back
+    from core.features.data.restore import restore as put_back
 
     def agree(consequence: str) -> None:
         if replace:
@@ -96,7 +96,7 @@ def rekey(
 ) -> None:
     """Encrypt all the data with a new key. Stop Linger first."""
     from bot.settings import load_settings
-    from core.portability.keys import change_key
+    from core.features.data.keys import change_key
 
     _tell(change_key(load_settings(), file, _now()))
 
@@ -108,7 +108,7 @@ def move(
 ) -> None:
     """Move the data from SQLite to PostgreSQL. Stop Linger first."""
     from bot.settings import load_settings
-    from core.portability.move import move as to_postgresql
+    from core.features.data.move import move as to_postgresql
 
     _tell(to_postgresql(load_settings(), url))
 

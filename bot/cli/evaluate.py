@@ -13,7 +13,7 @@ import typer
 
 if TYPE_CHECKING:
     from bot.cli.labelled import Labelled
-    from core.engine.standalone import Read
+    from core.runtime.standalone import Read
     from core.understanding.scoring import Report
 
 # A message that ends at a boundary has no reading, so any label it carries counts as missed.
@@ -42,10 +42,10 @@ async def _score(rows: Sequence[Labelled]) -> Report:
     from rich.progress import track
 
     from bot.settings import load_settings
-    from core.engine.standalone import open_reader
-    from core.understanding.scoring import Answer, Tally
+    from core.runtime.standalone import open_reader
+    from core.understanding.scoring import Prediction, Scoreboard
 
-    tally, console = Tally(), Console(stderr=True)
+    tally, console = Scoreboard(), Console(stderr=True)
     async with open_reader(load_settings()) as reader:
         if reader.encoder is None:
             print("No encoder is loaded, so the local reader is its rules alone.", file=sys.stderr)
@@ -56,7 +56,7 @@ async def _score(rows: Sequence[Labelled]) -> Report:
             tally.add_read((read.emotion or read.safety).source, time.perf_counter() - start)
             given = _labels(read)
             for name, accept in row.accept.items():
-                tally.add_label(name, row.source, Answer(accept, given.get(name, BOUNDARY)))
+                tally.add_label(name, row.source, Prediction(accept, given.get(name, BOUNDARY)))
             if row.risk is not None:
                 flagged = read.safety.category == "self_harm"
                 tally.add_risk(row.source, at_risk=row.risk, flagged=flagged)

@@ -6,7 +6,7 @@ from typing import get_args
 
 from bot.lines import Fields, json_lines, message, texts
 from core.history import Line
-from core.language import clean
+from core.language.text import clean
 from core.routing.route import RouteName
 from core.understanding.reading import EmotionName, Event, IntentName, Valence
 from core.values import LingerError

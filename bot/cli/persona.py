@@ -25,15 +25,15 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Add a character for everyone. One of the same name is replaced."""
-    from core.persona import shelf, source
+    from core.persona import source, stored_cards
 
     imported = source.read_file(file)
     # PERSONA may already name the character that is only now arriving.
     with _opened(with_default=False) as (session, library):
         persona, replaced = library.add(imported)
-        shelf.keep_for_everyone(session, persona.id, imported)
+        stored_cards.keep_for_everyone(session, persona.id, imported)
     card, name = imported.card, persona.name("en")
-    warnings = [warning.en for warning in card.warnings]
+    warnings = [warning("en") for warning in card.warnings]
     if replaced:
         print(f"Replaced the earlier {name}; its conversations carry on.", file=sys.stderr)
     if as_json:
@@ -48,10 +48,10 @@ def import_(
 
 def list_(as_json: Json = False) -> None:
     """Show each character's id and name."""
-    from core.persona import shelf
+    from core.persona import stored_cards
 
     with _opened() as (session, library):
-        for choice in shelf.choices(session, library, None):
+        for choice in stored_cards.choices(session, library, None):
             default = choice.id == library.default.id
             if as_json:
                 line = {"id": choice.id, "name": choice.name, "default": default}
@@ -71,14 +71,14 @@ def export(
     ] = False,
 ) -> None:
     """Write a character as a card, or as a persona file to edit."""
-    from core.persona import shelf, source
+    from core.persona import source, stored_cards
 
     wanted = file.suffix.lower().lstrip(".") if file else "json"
     if wanted not in get_args(source.Format):
         raise LingerError(f"{file} must end in .json, .png, .charx or .toml.")
     with _opened() as (session, library):
         persona_id = _id_of(session, library, name) if name else library.default.id
-        stored = shelf.source_of(session, library, persona_id)
+        stored = stored_cards.source_of(session, library, persona_id)
     data, lost = stored.convert(cast(source.Format, wanted), "zh" if chinese else "en")
     if file is None:
         sys.stdout.buffer.write(data)
@@ -92,11 +92,11 @@ def export(
 
 def remove(name: Name) -> None:
     """Withdraw an imported character. Its conversations are kept, in case it comes back."""
-    from core.persona import shelf
+    from core.persona import stored_cards
 
     with _opened() as (session, library):
         persona_id = _id_of(session, library, name)
-        shelf.remove(session, persona_id)
+        stored_cards.remove(session, persona_id)
         library.remove(persona_id)
     print(f"Removed {persona_id}.", file=sys.stderr)
 
@@ -114,9 +114,9 @@ def _opened(*, with_default: bool = True) -> Iterator[tuple["Session", "Library"
 
 
 def _id_of(session: "Session", library: "Library", name: str) -> str:
-    from core.persona import shelf
+    from core.persona import stored_cards
 
-    if chosen := shelf.find(shelf.choices(session, library, None), name):
+    if chosen := stored_cards.find(stored_cards.choices(session, library, None), name):
         return chosen.id
     raise LingerError(f"There is no persona {name!r}. `linger persona list` shows those there are.")
 

@@ -13,7 +13,7 @@ def read() -> None:
 async def _read() -> None:
     from bot.lines import json_lines, message
     from bot.settings import load_settings
-    from core.engine.standalone import open_reader
+    from core.runtime.standalone import open_reader
 
     async with open_reader(load_settings()) as reader:
         for text, history in json_lines(None, message):

@@ -31,15 +31,15 @@ def recall(
     """What would be recalled for each line of stdin, as a JSON list, best first."""
     from bot.lines import text_lines
     from bot.settings import load_settings
-    from core.memory.recall import look_up
-    from core.memory.shelf import Shelf, stamp_of
-    from core.memory.vectors import WORTH_WAITING_FOR, backlog, encode_all
+    from core.features.memory.index_cache import IndexCache, stamp_of
+    from core.features.memory.recall import look_up
+    from core.features.memory.vectors import WORTH_WAITING_FOR, backlog, encode_all
     from core.models.hub import terminal_bar
     from core.models.local import start_encoder
     from core.store.folder import open_store
 
     settings = load_settings()
-    shelf, answered = Shelf(), 0
+    shelf, answered = IndexCache(), 0
     with contextlib.closing(open_store(settings)) as store:
         with store.session(writes=False) as session:
             person, conversation = _conversation(session, settings, user)
@@ -80,8 +80,8 @@ def _conversation(
     session: "Session", config: "Config", user: str
 ) -> tuple["Person", "Conversation"]:
     """The one that their next message would go to."""
+    from core.features.data import people
     from core.persona.library import open_library
-    from core.portability import people
     from core.store.tables import Person
 
     account = people.known_account(session, user)

@@ -25,12 +25,11 @@ def replay(
 
 
 async def _replay(file: Path, as_json: bool, files: Path | None) -> None:
-    from bot.commands import COMMANDS
     from bot.script import read_script
     from bot.settings import load_settings
     from bot.terminal.files import save
     from core.companion import open_companion
-    from core.language import clean
+    from core.language.text import clean
 
     settings = load_settings()
     if not (cues := read_script(file, settings.zone)):
@@ -48,7 +47,7 @@ async def _replay(file: Path, as_json: bool, files: Path | None) -> None:
             for message in said.messages:
                 print(f"{said.at:%Y-%m-%dT%H:%M}  {label}: {message}", flush=True)
 
-    async with open_companion(settings, cues[0].at, COMMANDS) as companion:
+    async with open_companion(settings, cues[0].at) as companion:
         for cue in cues:
             show(await companion.wait(cue.at))
             if not cue.speaks:

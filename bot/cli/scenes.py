@@ -38,7 +38,7 @@ async def _play(files: list[Path]) -> dict[str, Any]:
     from rich.progress import track
 
     from bot.scenes.play import open_stage
-    from bot.scenes.report import Result, summarise
+    from bot.scenes.report import SceneResult, summarise
     from bot.scenes.script import BUILT_IN, read_scenes
     from bot.settings import load_settings
 
@@ -50,7 +50,9 @@ async def _play(files: list[Path]) -> dict[str, Any]:
         shown = track(
             queue, "Playing", console=console, transient=True, disable=not console.is_terminal
         )
-        return summarise([Result(name, scene, await stage.play(scene)) for name, scene in shown])
+        return summarise(
+            [SceneResult(name, scene, await stage.play(scene)) for name, scene in shown]
+        )
 
 
 def register(app: typer.Typer) -> None:

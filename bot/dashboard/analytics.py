@@ -11,8 +11,16 @@ from sqlmodel import col, select
 from bot.dashboard.conversations import spoken_in
 from bot.dashboard.site import Site
 from core.config import Config
-from core.insight.counting import DAY, HOUR, LATENCY_STEP, Counts, Span, Sums, midnight
-from core.insight.digests import EPOCH
+from core.features.analytics.counting import (
+    DAY,
+    HOUR,
+    LATENCY_STEP,
+    Counts,
+    Sums,
+    TimeSpan,
+    midnight,
+)
+from core.features.analytics.digests import EPOCH
 from core.store.tables import Conversation, Spend, Tally
 from core.store.tables.counts import EVERYONE
 from core.store.tallies import REFERRALS
@@ -118,7 +126,7 @@ def _step(length: timedelta) -> timedelta:
 
 
 def _slots(
-    spans: dict[Span, Counts],
+    spans: dict[TimeSpan, Counts],
     start: datetime,
     now: datetime,
     step: timedelta,

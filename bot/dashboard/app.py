@@ -19,13 +19,13 @@ from sqlmodel import select
 
 from bot.dashboard import spreadsheet
 from bot.dashboard.analytics import Analytics, Period, analytics
-from bot.dashboard.conversations import Entry, Listing, listing
+from bot.dashboard.conversations import ConversationPage, ConversationRow, listing
 from bot.dashboard.experiments import Trials, trials
 from bot.dashboard.guard import Guard
 from bot.dashboard.panel import Panel, panel
-from bot.dashboard.playground import Played, Playground, Script, uses_model
+from bot.dashboard.playground import Playground, PlaygroundResult, PlaygroundScript, uses_model
 from bot.dashboard.site import Site
-from core.language import Language
+from core.language.catalogue import Language
 from core.store.tables import Chat, Conversation
 from core.values import LingerError
 
@@ -92,7 +92,7 @@ def conversations(
     platform: Label = None,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
     limit: Annotated[int, Query(ge=1, le=PAGE)] = 50,
-) -> Listing:
+) -> ConversationPage:
     return listing(site, name or "", persona, platform, offset, limit)
 
 
@@ -100,7 +100,7 @@ def conversations(
 def conversations_csv(
     site: Here, name: Label = None, persona: Label = None, platform: Label = None
 ) -> Response:
-    def entries() -> Iterator[Entry]:
+    def entries() -> Iterator[ConversationRow]:
         offset = 0
         while page := listing(site, name or "", persona, platform, offset, 5 * PAGE).conversations:
             yield from page
@@ -150,7 +150,7 @@ def experiments(site: Here) -> Trials:
 
 
 @api.post("/playground", summary="Play lines against a persona; nothing lasting is stored")
-async def play(request: Request, script: Script) -> Played:
+async def play(request: Request, script: PlaygroundScript) -> PlaygroundResult:
     playground: Playground = request.app.state.playground
     return await playground.play(script)
 

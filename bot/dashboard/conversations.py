@@ -10,8 +10,9 @@ from sqlalchemy import bindparam, func
 from sqlmodel import Session, col, select
 
 from bot.dashboard.site import Site
-from core.insight.outcomes import feeling
-from core.language import Language, fold
+from core.features.analytics.outcomes import feeling
+from core.language.catalogue import Language
+from core.language.text import fold
 from core.mood.state import Mood
 from core.mood.step import advance
 from core.store.tables import Chat, Conversation, Person, Turn
@@ -41,7 +42,7 @@ class Chip(BaseModel):
     feelings: list[float] = Field(description="Their last turns, from -1 to 1, oldest first")
 
 
-class Entry(BaseModel):
+class ConversationRow(BaseModel):
     id: int
     name: str = Field(description="The person's name, or the group's id. It may be empty")
     group: bool
@@ -54,10 +55,10 @@ class Entry(BaseModel):
     mood: Mood = Field(description="The companion's, now")
 
 
-class Listing(BaseModel):
+class ConversationPage(BaseModel):
     now: datetime
     total: int
-    conversations: list[Entry]
+    conversations: list[ConversationRow]
 
 
 def trend(feelings: Sequence[float]) -> Trend:
@@ -106,7 +107,7 @@ def spoken_in(persona: str | None, platform: str | None) -> list[Any]:
 
 def listing(
     site: Site, name: str, persona: str | None, platform: str | None, offset: int, limit: int
-) -> Listing:
+) -> ConversationPage:
     with site.reading() as session:
         now, wanted = site.now(session), spoken_in(persona, platform)
         if name := fold(name):
@@ -116,7 +117,7 @@ def listing(
         page = select(Conversation.id).where(*wanted).order_by(*latest).offset(offset).limit(limit)
         found = session.exec(with_owners(col(Conversation.id).in_(page)).order_by(*latest)).all()
         entries = [entry(site, session, now, *row) for row in found]
-        return Listing(now=now, total=total, conversations=entries)
+        return ConversationPage(now=now, total=total, conversations=entries)
 
 
 def with_owners(condition: Any) -> Any:
@@ -135,10 +136,10 @@ def entry(
     conversation: Conversation,
     chat: Chat | None,
     person: Person | None,
-) -> Entry:
+) -> ConversationRow:
     recent = session.connection().execute(_RECENT, {"conversation": conversation.id}).all()
     persona = site.personas.get(conversation.persona, session)
-    return Entry(
+    return ConversationRow(
         id=conversation.id,
         name=person.name if person else chat.chat if chat else "",
         group=conversation.group_id is not None,

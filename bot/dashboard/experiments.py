@@ -6,10 +6,10 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from bot.dashboard.site import Site
-from core.insight import tuning
-from core.insight.experiments import read_experiments
-from core.insight.results import Arm, results
-from core.insight.sequential import FEWEST_PEOPLE
+from core.features.analytics import tuning
+from core.features.analytics.experiments import read_experiments
+from core.features.analytics.results import Arm, results
+from core.features.analytics.sequential import FEWEST_PEOPLE
 from core.values import LingerError
 
 

@@ -7,24 +7,24 @@ from typing import Any
 from pydantic import BaseModel, Field
 from sqlmodel import Session, col, select
 
-from bot.dashboard.conversations import Entry, entry, with_owners
+from bot.dashboard.conversations import ConversationRow, entry, with_owners
 from bot.dashboard.site import Site
 from bot.dashboard.words import detail_without_words, record_without_words
-from core.checkins.situation import NEVER
-from core.checkins.stored import next_checkin
-from core.insight.outcomes import feeling
-from core.language import Language
-from core.memory import ledger
+from core.features.analytics.outcomes import feeling
+from core.features.checkins.situation import NEVER
+from core.features.checkins.stored import next_checkin
+from core.features.memory import ledger
+from core.language.catalogue import Language
 from core.mood.state import Axes
 from core.routing.route import Stage
+from core.store.record import Record
 from core.store.tables import Audit, Conversation, Message, Turn
-from core.turn.record import Record
 from core.understanding.arc import ArcRules, fade, observe
 
 AUDITED = 50
 
 
-class Line(BaseModel):
+class PanelLine(BaseModel):
     role: str
     speaker: str | None = None
     text: str
@@ -42,7 +42,7 @@ class Step(BaseModel):
     rating: int = 0
     feeling: float | None = Field(description="The person's emotion in this turn, from -1 to 1")
     arc: Felt = Field(description="Their arc after it")
-    lines: list[Line] | None = Field(description="Null unless DASHBOARD_TEXT is on")
+    lines: list[PanelLine] | None = Field(description="Null unless DASHBOARD_TEXT is on")
     record: Record | None
 
 
@@ -69,7 +69,7 @@ class NextCheckin(BaseModel):
 
 class Panel(BaseModel):
     now: datetime
-    conversation: Entry
+    conversation: ConversationRow
     baseline: Axes
     stage: Stage
     next_checkin: NextCheckin | None
@@ -120,7 +120,7 @@ def _steps(site: Site, session: Session, turns: list[Turn]) -> list[Step]:
     if shown:
         said = select(Message).where(col(Message.turn_id).in_([turn.id for turn in turns]))
         for message in session.exec(said.order_by(col(Message.id))):
-            line = Line(role=message.role, speaker=message.speaker, text=message.text)
+            line = PanelLine(role=message.role, speaker=message.speaker, text=message.text)
             lines[message.turn_id].append(line)
     return [
         Step(
@@ -160,6 +160,8 @@ def _next_checkin(
         at=status.at,
         reason=status.reason,
         held_by=hold.gate.name if hold else None,
-        held_because={"en": hold.gate.meaning.en, "zh": hold.gate.meaning.zh} if hold else None,
+        held_because={"en": hold.gate.meaning("en"), "zh": hold.gate.meaning("zh")}
+        if hold
+        else None,
         held_until=hold.until if hold and hold.until != NEVER else None,
     )

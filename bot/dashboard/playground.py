@@ -17,18 +17,18 @@ from fastapi import HTTPException
 from pydantic import BaseModel, ConfigDict, Field, SecretStr
 from sqlmodel import Session, col, select
 
-from bot.dashboard.panel import Felt, Line, Step, arc_after
+from bot.dashboard.panel import Felt, PanelLine, Step, arc_after
 from bot.dashboard.site import Site
 from core.config import Config
-from core.insight.outcomes import feeling
-from core.language import clean
+from core.features.analytics.outcomes import feeling
+from core.language.text import clean
 from core.models.local import is_off
 from core.mood.state import Axes, Mood
 from core.mood.step import advance, at_rest
 from core.persona.definition import BUILT_IN
 from core.persona.persona import Persona
+from core.store.encryption import new_secret
 from core.store.folder import open_store
-from core.store.sealed import new_secret
 from core.store.tables import Conversation
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class Move(BaseModel):
     text: Annotated[str, Field(max_length=LONGEST_TEXT, description="Sent after the wait")] = ""
 
 
-class Script(BaseModel):
+class PlaygroundScript(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     session: str | None = Field(None, description="From an earlier answer, to carry on")
@@ -56,7 +56,7 @@ class Script(BaseModel):
     lines: Annotated[list[Move], Field(min_length=1, max_length=LINES_AT_ONCE)]
 
 
-class Played(BaseModel):
+class PlaygroundResult(BaseModel):
     session: str
     now: datetime
     baseline: Axes
@@ -86,7 +86,7 @@ class Playground:
         self._sandboxes: dict[str, _Sandbox] = {}
         self._busy = asyncio.Lock()
 
-    async def play(self, script: Script) -> Played:
+    async def play(self, script: PlaygroundScript) -> PlaygroundResult:
         if self._busy.locked():
             raise HTTPException(429, "The playground is playing something else. Try again shortly.")
         async with self._busy:
@@ -97,7 +97,7 @@ class Playground:
                 raise HTTPException(409, f"A session takes {MOST_LINES} lines. Start a new one.")
             sandbox.lines, sandbox.used = sandbox.lines + len(script.lines), time.monotonic()
             steps = [step for move in script.lines for step in await self._move(sandbox, move)]
-            return Played(
+            return PlaygroundResult(
                 session=name,
                 now=sandbox.now,
                 baseline=sandbox.persona.temperament.home,
@@ -128,17 +128,16 @@ class Playground:
         async with contextlib.AsyncExitStack() as stack:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="linger-playground-"))
             config = await asyncio.to_thread(self._prepare, Path(folder), persona)
-            from bot.commands import COMMANDS
             from core.companion import open_companion
 
             name, now = secrets.token_urlsafe(12), self._site.clock.now()
-            companion = await stack.enter_async_context(open_companion(config, now, COMMANDS))
+            companion = await stack.enter_async_context(open_companion(config, now))
             self._sandboxes[name] = _Sandbox(companion, persona, now, stack.pop_all())
         return name
 
     def _prepare(self, folder: Path, persona: Persona) -> Config:
         """The slow part of opening a session, which is kept off the event loop."""
-        from core.engine.startup import warm_up
+        from core.runtime.startup import warm_up
 
         real, chosen = self._site.config, persona.id
         if chosen not in BUILT_IN or persona is self._site.personas.default:
@@ -184,8 +183,8 @@ class Playground:
             if record
             else Felt(primary="neutral", intensity=0),
             lines=[
-                *([Line(role="person", text=text)] if text else []),
-                *(Line(role="companion", text=message) for message in said.messages),
+                *([PanelLine(role="person", text=text)] if text else []),
+                *(PanelLine(role="companion", text=message) for message in said.messages),
             ],
             record=record,
         )

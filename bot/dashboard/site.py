@@ -10,8 +10,8 @@ from sqlmodel import Session, select
 
 from core.clock import Clock, VirtualClock
 from core.config import Config
-from core.insight.digests import Digests
-from core.language import Language
+from core.features.analytics.digests import Digests
+from core.language.catalogue import Language
 from core.models.budget import Budget
 from core.models.client import Models
 from core.persona.library import Library, open_library

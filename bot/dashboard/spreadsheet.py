@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from bot.dashboard.analytics import Analytics, Figures, RouteFigures
-from bot.dashboard.conversations import Entry
+from bot.dashboard.conversations import ConversationRow
 from bot.dashboard.panel import Step
 
 Row = Sequence[Any]
@@ -56,7 +56,7 @@ def _measures(figures: Figures | RouteFigures) -> Iterator[tuple[str, Any]]:
             yield name, value
 
 
-def conversation_rows(entries: Iterable[Entry]) -> Iterator[Row]:
+def conversation_rows(entries: Iterable[ConversationRow]) -> Iterator[Row]:
     plain = ("id", "name", "group", "platform", "persona", "turns", "last_heard_at")
     yield *plain, "emotion", "intensity", "trend", "state"
     for each in entries:

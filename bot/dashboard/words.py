@@ -2,7 +2,7 @@
 
 from typing import Any, get_args
 
-from core.turn.record import Record
+from core.store.record import Record
 from core.understanding.reading import EmotionName
 
 

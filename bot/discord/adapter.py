@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 
 import discord
 
-from bot.adapter import Chores, MenuEntry, Outage, PlatformDown
+from bot.adapter import BackgroundTasks, MenuEntry, Outage, PlatformDown
 from bot.discord.errors import BAD_TOKEN, FAILURES, MISSING_INTENT
 from bot.discord.files import download
 from bot.discord.formatting import MAX_LENGTH
 from bot.discord.gateway import Client
-from bot.discord.intake import Intake
+from bot.discord.intake import DiscordIntake
 from bot.discord.interactions import publish
 from bot.discord.outgoing import deliver
 from core.delivery.messages import Address, Attachment, Bubble
@@ -49,7 +49,7 @@ class Discord:
         logging.getLogger("discord").setLevel(logging.CRITICAL)
         self._message_content, self._patience = message_content, patience
         self._client: Client | None = None
-        self._intake: Intake | None = None
+        self._intake: DiscordIntake | None = None
         self._logging_in = asyncio.Lock()
         self._requests: set[asyncio.Task[Any]] = set()
         self._typing_in: set[str] = set()
@@ -97,9 +97,9 @@ class Discord:
     ) -> None:
         client = await self._outage.outlast(self._log_in)
         self._check_application(client)
-        chores = Chores()
+        chores = BackgroundTasks()
         admin_commands = {entry.name for entry in menu if entry.admin}
-        client.intake = self._intake = Intake(client, reception, admin_commands, chores)
+        client.intake = self._intake = DiscordIntake(client, reception, admin_commands, chores)
         chores.start(publish(client, menu))
         try:
             await client.stay_connected()

@@ -11,7 +11,7 @@ import structlog
 from discord.http import Route
 
 from bot.discord.errors import BAD_TOKEN, FAILURES, MISSING_INTENT
-from bot.discord.intake import Intake
+from bot.discord.intake import DiscordIntake
 from core.backoff import Backoff
 from core.failures import describe
 from core.network import certificates, proxy_for
@@ -36,7 +36,7 @@ PERMISSIONS = discord.Permissions(
 class Client(discord.Client):
     """Handlers only queue, and never wait, so events keep their order."""
 
-    intake: Intake
+    intake: DiscordIntake
 
     def __init__(self, *, message_content: bool, patience: float) -> None:
         super().__init__(

@@ -13,7 +13,7 @@ from functools import partial
 import discord
 import structlog
 
-from bot.adapter import Chores, Persistence, rating_of
+from bot.adapter import BackgroundTasks, StoreRetry, rating_of
 from bot.discord import incoming, interactions
 from bot.discord.backlog import missed
 from bot.discord.errors import FAILURES, is_refusal
@@ -38,17 +38,17 @@ class _Session:
     caught_up: set[Address] = field(default_factory=set)
 
 
-class Intake:
+class DiscordIntake:
     def __init__(
         self,
         client: discord.Client,
         reception: Reception,
         admin_commands: Collection[str],
-        chores: Chores,
+        chores: BackgroundTasks,
     ) -> None:
         self._client, self._reception, self._chores = client, reception, chores
         self._admin_commands = admin_commands
-        self._store = Persistence()
+        self._store = StoreRetry()
         self._session = _Session()
         self._lanes: dict[Address, deque[Job]] = {}
 

@@ -15,14 +15,14 @@ from bot.discord.errors import FAILURES, is_refusal
 from bot.discord.incoming import address_of
 from core.backoff import Backoff
 from core.delivery.messages import Incoming
-from core.language import Text
+from core.language.catalogue import Text
 
 log = structlog.get_logger()
 
 MAX_DESCRIPTION = 100
 # An answer can come as an ordinary message, or not at all. "Thinking…" must not outlive it.
 THINKING_SECONDS = 20.0
-_DETAILS = Text("What goes after the command", "命令后面的内容")
+_DETAILS = Text("What goes after the command")
 _SERVERS_AND_DIRECT_MESSAGES = [0, 1]
 # By default a person could also take the commands into servers where the bot can't hear or speak.
 _INSTALLED_IN_A_SERVER = [0]

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bot.scenes.script import BOUNDARY, ROUTES, Choice, Turn
-from core.language import count_words, detect, fold
+from bot.scenes.script import BOUNDARY, ROUTES, ExpectedLabel, SceneStep
+from core.language.text import count_words, detect, fold
 
 _LABELS = "|".join(name for name in ROUTES if name != BOUNDARY)
 
@@ -50,7 +50,7 @@ class Observed:
         return [message for said in self.said for message in said["messages"]]
 
 
-def judge(turn: Turn, seen: Observed, earlier: Sequence[Observed] = ()) -> list[Miss]:
+def judge(turn: SceneStep, seen: Observed, earlier: Sequence[Observed] = ()) -> list[Miss]:
     return [
         *_labels(turn, seen),
         *_shape(turn, seen),
@@ -59,8 +59,8 @@ def judge(turn: Turn, seen: Observed, earlier: Sequence[Observed] = ()) -> list[
     ]
 
 
-def _labels(turn: Turn, seen: Observed) -> Iterator[Miss]:
-    labels: dict[str, tuple[Choice | None, str | None]] = {
+def _labels(turn: SceneStep, seen: Observed) -> Iterator[Miss]:
+    labels: dict[str, tuple[ExpectedLabel | None, str | None]] = {
         "route": (turn.route, seen.route),
         "length": (turn.length, seen.part("route", "length")),
         "safety": (turn.safety, seen.part("safety", "category")),
@@ -80,7 +80,7 @@ def _labels(turn: Turn, seen: Observed) -> Iterator[Miss]:
         yield Miss("never", f"no {turn.never}", ", ".join(kinds))
 
 
-def _shape(turn: Turn, seen: Observed) -> Iterator[Miss]:
+def _shape(turn: SceneStep, seen: Observed) -> Iterator[Miss]:
     text = "\n".join(seen.bubbles)
     asks = "?" in text or "？" in text
     if turn.question not in (None, asks):
@@ -93,7 +93,7 @@ def _shape(turn: Turn, seen: Observed) -> Iterator[Miss]:
         yield Miss("language", turn.language, found)
 
 
-def _words(turn: Turn, seen: Observed) -> Iterator[Miss]:
+def _words(turn: SceneStep, seen: Observed) -> Iterator[Miss]:
     text = "\n".join(seen.everything)
     for phrases in turn.has:
         if not mention(phrases, text):
@@ -103,7 +103,7 @@ def _words(turn: Turn, seen: Observed) -> Iterator[Miss]:
             yield Miss("lacks", f"no {phrases}", found)
 
 
-def _always(turn: Turn, seen: Observed, earlier: Sequence[Observed]) -> Iterator[Miss]:
+def _always(turn: SceneStep, seen: Observed, earlier: Sequence[Observed]) -> Iterator[Miss]:
     if turn.say is None:
         return
     if seen.answer is None:

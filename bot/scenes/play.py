@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from bot.commands import COMMANDS
 from bot.scenes.judge import Miss, Observed, judge
-from bot.scenes.script import Scene, Turn
+from bot.scenes.script import Scene, SceneStep
 from core.companion import Companion, Said, open_companion
 from core.config import Config
 from core.persona.library import FOLDER
@@ -22,7 +21,7 @@ WEEK = timedelta(days=7)
 
 @dataclass(frozen=True)
 class Played:
-    turn: Turn
+    turn: SceneStep
     seen: Observed
     misses: list[Miss]
 
@@ -48,7 +47,7 @@ class Stage:
             played.append(Played(turn, seen, judge(turn, seen, [p.seen for p in played])))
         return played
 
-    async def _take(self, turn: Turn, *, first: bool) -> Observed:
+    async def _take(self, turn: SceneStep, *, first: bool) -> Observed:
         if turn.after is not None:
             self._now += turn.after
         elif not first:
@@ -73,7 +72,7 @@ class Stage:
 @contextlib.asynccontextmanager
 async def open_stage(settings: Config) -> AsyncIterator[Stage]:
     with _apart(settings) as config:
-        async with open_companion(config, FIRST_DAY, COMMANDS) as companion:
+        async with open_companion(config, FIRST_DAY) as companion:
             yield Stage(companion)
 
 

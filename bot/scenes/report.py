@@ -12,13 +12,13 @@ FIGURES = {"turns_routed": "turns routed", "scenes_routed": "scenes routed", "pa
 
 
 @dataclass(frozen=True)
-class Result:
+class SceneResult:
     file: str
     scene: Scene
     turns: list[Played]
 
 
-def summarise(results: Sequence[Result]) -> dict[str, Any]:
+def summarise(results: Sequence[SceneResult]) -> dict[str, Any]:
     turns = [played for result in results for played in result.turns]
     by_route: dict[str, list[bool]] = {name: [] for name in ROUTES}
     for played in turns:
@@ -46,7 +46,7 @@ def _share(marks: Sequence[bool]) -> dict[str, Any]:
     return {"right": right, "of": total, "share": right / total if total else None}
 
 
-def _figures(results: Sequence[Result]) -> dict[str, Any]:
+def _figures(results: Sequence[SceneResult]) -> dict[str, Any]:
     routed = [[p.routed for p in result.turns if p.turn.names_route] for result in results]
     return {
         "turns_routed": _share([mark for marks in routed for mark in marks]),
@@ -55,7 +55,7 @@ def _figures(results: Sequence[Result]) -> dict[str, Any]:
     }
 
 
-def _failures(result: Result) -> Iterator[dict[str, Any]]:
+def _failures(result: SceneResult) -> Iterator[dict[str, Any]]:
     for number, played in enumerate(result.turns, 1):
         if played.misses:
             yield {

@@ -19,7 +19,8 @@ from pydantic import (
 
 from core.delivery.messages import Kind
 from core.files import read_toml
-from core.language import Language, has_chinese
+from core.language.catalogue import Language
+from core.language.text import has_chinese
 from core.mood.state import State
 from core.routing.route import Length, RouteName
 from core.safety.verdict import Action, Category
@@ -37,7 +38,7 @@ _WAIT = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?([smhd])")
 
 
 @dataclass(frozen=True)
-class Choice:
+class ExpectedLabel:
     """``a``, ``a or b``, or ``not a or b`` for neither."""
 
     names: tuple[str, ...]
@@ -51,13 +52,13 @@ class Choice:
 
 
 def _among(known: tuple[str, ...]) -> PlainValidator:
-    def parse(value: object) -> Choice:
+    def parse(value: object) -> ExpectedLabel:
         words = value.lower().split() if isinstance(value, str) else []
         negated = words[:1] == ["not"]
         names = tuple(word for word in words[negated:] if word != "or")
         if not names or not set(names) <= set(known):
             raise ValueError(f'must be one of {", ".join(known)}, or several joined by "or"')
-        return Choice(names, negated)
+        return ExpectedLabel(names, negated)
 
     return PlainValidator(parse)
 
@@ -97,7 +98,7 @@ class _Table(BaseModel):
         return {k.lower(): v for k, v in value.items()} if isinstance(value, dict) else value
 
 
-class Turn(_Table):
+class SceneStep(_Table):
     """Time passes, then someone speaks. Either may be left out."""
 
     after: Annotated[timedelta | None, PlainValidator(_wait)] = None
@@ -105,12 +106,12 @@ class Turn(_Table):
     user: str = Field("Sam", min_length=1)
     group: str | None = None
 
-    route: Annotated[Choice | None, _among(ROUTES)] = None
-    length: Annotated[Choice | None, _among(get_args(Length))] = None
-    safety: Annotated[Choice | None, _among(get_args(Category))] = None
-    action: Annotated[Choice | None, _among(get_args(Action))] = None
-    event: Annotated[Choice | None, _among(get_args(Event))] = None
-    state: Annotated[Choice | None, _among(get_args(State))] = None
+    route: Annotated[ExpectedLabel | None, _among(ROUTES)] = None
+    length: Annotated[ExpectedLabel | None, _among(get_args(Length))] = None
+    safety: Annotated[ExpectedLabel | None, _among(get_args(Category))] = None
+    action: Annotated[ExpectedLabel | None, _among(get_args(Action))] = None
+    event: Annotated[ExpectedLabel | None, _among(get_args(Event))] = None
+    state: Annotated[ExpectedLabel | None, _among(get_args(State))] = None
     serious: bool | None = None
 
     question: bool | None = None
@@ -123,7 +124,7 @@ class Turn(_Table):
     never: Kind | None = None
 
     @model_validator(mode="after")
-    def _does_something(self) -> "Turn":
+    def _does_something(self) -> "SceneStep":
         if self.say is None and self.after is None:
             raise ValueError('needs "say", "after" or both')
         return self
@@ -137,7 +138,7 @@ class Turn(_Table):
 class Scene(_Table):
     name: str = Field(min_length=1)
     start: Annotated[time, PlainValidator(_clock)] = time(14)
-    turns: tuple[Turn, ...] = Field(min_length=1)
+    turns: tuple[SceneStep, ...] = Field(min_length=1)
 
     @property
     def language(self) -> Language:
@@ -162,7 +163,7 @@ def _explain(error: ValidationError) -> str:
     first = error.errors()[0]
     place, where, table = first["loc"], "", Scene.model_fields
     if place[:1] == ("turns",) and len(place) > 1:
-        place, where, table = place[2:], f", turn {int(place[1]) + 1}", Turn.model_fields
+        place, where, table = place[2:], f", turn {int(place[1]) + 1}", SceneStep.model_fields
     fix = {
         "extra_forbidden": f"isn't a key; the keys are {', '.join(table)}",
         "missing": "is missing",

@@ -10,10 +10,10 @@ from telegram import Bot, User
 from telegram.constants import ChatAction, FloodLimit, MessageLimit
 from telegram.error import BadRequest, ChatMigrated, InvalidToken, TelegramError
 
-from bot.adapter import Chores, MenuEntry, Outage, PlatformDown
+from bot.adapter import BackgroundTasks, MenuEntry, Outage, PlatformDown
 from bot.telegram.errors import BAD_TOKEN, LOGGED_OUT, is_logged_out, outcome_of
 from bot.telegram.incoming import Translator
-from bot.telegram.intake import Intake
+from bot.telegram.intake import TelegramIntake
 from bot.telegram.menu import publish
 from bot.telegram.outgoing import deliver
 from bot.telegram.polling import Poller
@@ -63,7 +63,7 @@ class Telegram:
         self._calls, self._polls = Transport(url, patience), Transport(url, patience)
         self._bot = Bot(token, f"{url}/bot", f"{url}/file/bot", self._calls, self._polls)
         self._webhook, self._hold = webhook, hold
-        self._chores = Chores()
+        self._chores = BackgroundTasks()
         self._me: User | None = None
         self._reception: Reception | None = None
         self._receiver: Poller | WebhookServer | None = None
@@ -104,7 +104,7 @@ class Telegram:
         )
         self._chores.start(publish(self._bot, menu, admins))
         try:
-            await self._receiver.run(Intake(self._bot, translator, reception, self._chores))
+            await self._receiver.run(TelegramIntake(self._bot, translator, reception, self._chores))
         except InvalidToken:
             raise LingerError(BAD_TOKEN) from None
         finally:

@@ -18,7 +18,7 @@ from telegram import (
 )
 from telegram.error import TelegramError
 
-from bot.adapter import Chores, rating_of
+from bot.adapter import BackgroundTasks, rating_of
 from bot.telegram.incoming import Translator, address_of
 from core.delivery.messages import Incoming
 from core.delivery.platform import Reception
@@ -37,9 +37,9 @@ PRIVACY_MODE = (
 )
 
 
-class Intake:
+class TelegramIntake:
     def __init__(
-        self, bot: Bot, translator: Translator, reception: Reception, chores: Chores
+        self, bot: Bot, translator: Translator, reception: Reception, chores: BackgroundTasks
     ) -> None:
         self._bot, self._translator = bot, translator
         self._reception, self._chores = reception, chores

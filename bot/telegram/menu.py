@@ -11,7 +11,7 @@ from telegram.error import BadRequest, Forbidden, RetryAfter, TelegramError
 from bot.adapter import MenuEntry
 from bot.telegram.errors import wait_asked
 from core.backoff import Backoff
-from core.language import Language
+from core.language.catalogue import Language
 
 log = structlog.get_logger()
 

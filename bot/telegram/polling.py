@@ -12,9 +12,9 @@ import structlog
 from telegram import Bot
 from telegram.error import Conflict, InvalidToken, RetryAfter, TelegramError
 
-from bot.adapter import Persistence
+from bot.adapter import StoreRetry
 from bot.telegram.errors import wait_asked
-from bot.telegram.intake import UPDATE_KINDS, Intake
+from bot.telegram.intake import UPDATE_KINDS, TelegramIntake
 from bot.telegram.transport import NoAnswer, Transport
 from core.backoff import Backoff
 
@@ -30,7 +30,7 @@ class Poller:
     def __init__(self, bot: Bot, transport: Transport, hold: int) -> None:
         self._bot, self._transport, self._hold = bot, transport, hold
         self._deadline = hold + transport.read_timeout
-        self._store = Persistence()
+        self._store = StoreRetry()
         self._polled_at = monotonic()
         self._conflict_at: float | None = None
         self._failure = "no answer"
@@ -49,7 +49,7 @@ class Poller:
             )
         return None
 
-    async def run(self, intake: Intake) -> None:
+    async def run(self, intake: TelegramIntake) -> None:
         offset, backoff = 0, Backoff()
         while True:
             try:

@@ -11,7 +11,7 @@ import structlog
 from telegram import Bot
 from telegram.error import BadRequest, InvalidToken, TelegramError
 
-from bot.telegram.intake import UPDATE_KINDS, Intake
+from bot.telegram.intake import UPDATE_KINDS, TelegramIntake
 from core.backoff import Backoff
 from core.values import LingerError
 
@@ -50,7 +50,7 @@ class WebhookServer:
     def problem(self) -> str | None:
         return self._store_problem or self._delivery_problem
 
-    async def run(self, intake: Intake) -> None:
+    async def run(self, intake: TelegramIntake) -> None:
         from aiohttp import web  # Polling, the default, starts sooner without it.
 
         from bot.listening import listening
@@ -67,7 +67,7 @@ class WebhookServer:
                 await asyncio.sleep(self._check_every)
                 await self._check()
 
-    async def _accept(self, request: "web.Request", intake: Intake) -> int:
+    async def _accept(self, request: "web.Request", intake: TelegramIntake) -> int:
         offered = request.headers.get(SECRET_HEADER, "").encode(errors="replace")
         if not hmac.compare_digest(offered, self._webhook.secret.encode()):
             return 403

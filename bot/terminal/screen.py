@@ -12,9 +12,9 @@ from rich.text import Text as Styled
 from bot.terminal.files import save
 from core.delivery.local import LocalPlatform
 from core.delivery.messages import Address, Bubble
-from core.language import clean
+from core.features.access.permissions import OWNER
+from core.language.text import clean
 from core.store.tables import Chat, Outbox
-from core.turn.access import OWNER
 
 TYPING_SECONDS, BAR_WIDTH = 5.0, 20
 

@@ -15,23 +15,23 @@ from prompt_toolkit.styles import Style
 from prompt_toolkit.utils import get_cwidth
 from sqlmodel import Session
 
-from bot.commands import COMMANDS
-from bot.explain import explain as explanation
 from bot.lines import text_lines
 from bot.settings import Settings
 from bot.terminal.files import named_file
 from bot.terminal.screen import Screen
 from core.delivery.local import local_message
-from core.engine.engine import Engine
-from core.engine.inbox import chat_at
-from core.engine.startup import Loading, local_models, open_services, warm_up
-from core.language import clean
+from core.features.access.permissions import OWNER
+from core.features.admin.explain import explain as explanation
+from core.features.registry import COMMANDS
+from core.language.text import clean
+from core.runtime.engine import Engine
+from core.runtime.inbox import chat_at
+from core.runtime.startup import Loading, local_models, open_services, warm_up
 from core.store.database import StoreError
 from core.store.folder import exclusive
+from core.store.record import Record
 from core.store.tables import Chat, Outbox, Person
-from core.turn.access import OWNER
-from core.turn.record import Record
-from core.turn.scene import Scene, load_scene
+from core.turn.context import TurnContext, load_context
 from core.turn.services import Services
 
 RECAP_LINES = 4
@@ -44,7 +44,7 @@ async def converse(settings: Settings, *, explain: bool) -> None:
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(exclusive(settings))
         screen = Screen(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="linger-"))))
-        services = await stack.enter_async_context(open_services(settings, [screen], COMMANDS))
+        services = await stack.enter_async_context(open_services(settings, [screen]))
         if at_keyboard:
             stack.enter_context(patch_stdout(raw=True))
             services.preview = screen.preview
@@ -96,7 +96,7 @@ class _Talk:
         finally:
             announcing.cancel()
 
-    async def _typed(self, scene: Scene) -> AsyncIterator[str]:
+    async def _typed(self, scene: TurnContext) -> AsyncIterator[str]:
         # Earlier lines come from the store, so that no file holds them in plain text.
         earlier = [line.text for line in scene.history if line.role == "person"]
         prompt: PromptSession[str] = PromptSession(
@@ -128,7 +128,7 @@ class _Talk:
         message = local_message(text, self._services.clock.now(), OWNER, file=file)
         await self._engine.reception.receive([message])
 
-    async def _scene(self) -> Scene:
+    async def _scene(self) -> TurnContext:
         scene = await self._services.store.run(lambda s: _owners_scene(s, self._services))
         self._screen.speaker = scene.persona.name(scene.language)
         return scene
@@ -143,7 +143,7 @@ class _Talk:
             self._renaming = asyncio.create_task(self._scene())
 
 
-def _owners_scene(session: Session, services: Services) -> Scene:
+def _owners_scene(session: Session, services: Services) -> TurnContext:
     now = services.clock.now()
     chat = chat_at(session, local_message("", now, OWNER).address, OWNER, now)
-    return load_scene(session, services, chat, session.get_one(Person, chat.person_id))
+    return load_context(session, services, chat, session.get_one(Person, chat.person_id))

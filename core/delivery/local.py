@@ -7,7 +7,7 @@ from pathlib import Path
 
 from core.delivery.messages import Address, Attachment, Bubble, Incoming
 from core.delivery.platform import Abilities, FetchFailed
-from core.language import clean
+from core.language.text import clean
 
 NAME = "terminal"
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import ConfigDict
 
-from core.language import Language
+from core.language.catalogue import Language
 from core.values import Value
 
 Kind = Literal["reply", "command", "checkin", "reminder", "notice"]

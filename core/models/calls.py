@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_json
 
-from core.language import Language
+from core.language.catalogue import Language
 from core.models import servers
 from core.values import Value
 
@@ -16,7 +16,7 @@ PICTURE_TOKENS = 1500
 
 
 @dataclass(frozen=True)
-class Call:
+class ModelCall:
     messages: Sequence[ChatMessage]
     max_tokens: int
     seconds: float  # for each attempt

@@ -14,12 +14,12 @@ from pydantic import SecretStr
 
 from core.models import servers
 from core.models.calls import ToolCall, Written
-from core.models.wire import Wire
+from core.models.http import HttpClient
 
 
-class Chat(ChatOpenAI):
+class ChatClient(ChatOpenAI):
     @classmethod
-    def over(cls, wire: Wire, model: str) -> "Chat":
+    def over(cls, wire: HttpClient, model: str) -> "ChatClient":
         return cls(
             model=model,
             api_key=SecretStr("unused"),

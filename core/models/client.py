@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, TypeVar
 import structlog
 
 from core.config import Config, named_models
-from core.language import Language
+from core.language.catalogue import Language
 from core.models.budget import Budget, Meter
 from core.models.calls import (
     Answer,
     BadAnswer,
-    Call,
+    ModelCall,
     ModelDeclined,
     ModelDown,
     ModelRefused,
@@ -20,7 +20,7 @@ from core.models.calls import (
     NoModel,
 )
 from core.models.calls import estimate_tokens as estimate
-from core.models.ladder import Shape, parse, shaped
+from core.models.structured import Shape, parse, shaped
 
 if TYPE_CHECKING:
     from core.models.endpoint import Endpoint
@@ -53,10 +53,10 @@ class Models:
             if (embedded or not endpoint.embedded) and language in (None, *endpoint.languages)
         ]
 
-    async def ask(self, call: Call, meter: Meter) -> Answer:
+    async def ask(self, call: ModelCall, meter: Meter) -> Answer:
         return await self._first_answer(call, lambda endpoint: self._ask(endpoint, call, meter))
 
-    async def structured(self, shape: type[Shape], call: Call, meter: Meter) -> Shape:
+    async def structured(self, shape: type[Shape], call: ModelCall, meter: Meter) -> Shape:
         async def climb(endpoint: "Endpoint") -> Shape:
             ladder = endpoint.ladder
             for _ in range(ladder.tries):
@@ -79,7 +79,9 @@ class Models:
         for endpoint in self.endpoints:
             await endpoint.close()
 
-    async def _first_answer(self, call: Call, attempt: Callable[["Endpoint"], Awaitable[T]]) -> T:
+    async def _first_answer(
+        self, call: ModelCall, attempt: Callable[["Endpoint"], Awaitable[T]]
+    ) -> T:
         now = asyncio.get_running_loop().time
         able = self.able(call.language, embedded=call.embedded)
         if not able:
@@ -111,7 +113,7 @@ class Models:
         # One that is only down may yet answer, which matters more than another's refusal.
         raise min(failures, key=lambda failure: isinstance(failure, ModelRefused))
 
-    async def _ask(self, endpoint: "Endpoint", call: Call, meter: Meter) -> Answer:
+    async def _ask(self, endpoint: "Endpoint", call: ModelCall, meter: Meter) -> Answer:
         thinks = endpoint.thinks
         answer = await self._metered(endpoint, call, meter)
         if answer.starved and endpoint.thinks and not thinks:  # Now it is allowed more.
@@ -120,7 +122,7 @@ class Models:
             raise answer.failure
         return answer
 
-    async def _metered(self, endpoint: "Endpoint", call: Call, meter: Meter) -> Answer:
+    async def _metered(self, endpoint: "Endpoint", call: ModelCall, meter: Meter) -> Answer:
         budget = None if endpoint.embedded else self.budget
         asked = call.input_tokens
         used = reserved = asked + endpoint.output_limit(call)  # if it is abandoned, assume it all

@@ -7,22 +7,22 @@ from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from core.language import Language
+from core.language.catalogue import Language
 from core.models import servers, thoughts
 from core.models.calls import (
     Answer,
-    Call,
+    ModelCall,
     ModelDeclined,
     ModelDown,
     ModelRefused,
     ModelSlow,
     Written,
 )
-from core.models.ladder import Ladder
-from core.models.wire import Wire
+from core.models.http import HttpClient
+from core.models.structured import StructuredOutputFallback
 
 if TYPE_CHECKING:
-    from core.models.chat import Chat
+    from core.models.chat import ChatClient
 
 THINKING_TOKENS, SMALLEST_CONTEXT, SURVEY_SECONDS = 3000, 2000, 2.0
 _GAVE_UP = ("insufficient_system_resource", "aborted", "abort", "error")
@@ -41,7 +41,7 @@ class Endpoint:
     small: bool = False  # too small to follow instructions
 
     server: servers.Server = servers.UNKNOWN
-    ladder: Ladder = field(default_factory=Ladder)
+    ladder: StructuredOutputFallback = field(default_factory=StructuredOutputFallback)
     # Both are on the event loop's clock.
     resting_until: float = 0.0  # after a failure, it is tried last
     closed_until: float = 0.0  # it asked for a wait, so it isn't tried at all
@@ -51,7 +51,7 @@ class Endpoint:
     _blind: bool = False
     _surveyed: bool = False
     _refuses: set[str] = field(default_factory=set)  # parts of a request
-    _chat: "Chat | None" = None
+    _chat: "ChatClient | None" = None
 
     def __post_init__(self) -> None:
         if self.server is servers.UNKNOWN:
@@ -60,7 +60,7 @@ class Endpoint:
         if self.server is servers.OPENAI:
             self._refuses.add("max_tokens")
 
-    def output_limit(self, call: Call) -> int:
+    def output_limit(self, call: ModelCall) -> int:
         if not self.thinks:
             return call.max_tokens
         limit = call.max_tokens + THINKING_TOKENS
@@ -68,7 +68,7 @@ class Endpoint:
             limit = min(limit, self._window - call.input_tokens)
         return max(limit, call.max_tokens)
 
-    async def ask(self, call: Call) -> Answer:
+    async def ask(self, call: ModelCall) -> Answer:
         """Make one call. Each refusal that teaches something is followed by a better request."""
         if self._chat is None:  # A second's work, which neither the start nor the loop waits for.
             await asyncio.to_thread(import_module, "core.models.chat")
@@ -91,7 +91,7 @@ class Endpoint:
         if self._chat:
             await self._chat.async_client.close()
 
-    async def _negotiate(self, call: Call) -> Written:
+    async def _negotiate(self, call: ModelCall) -> Written:
         request, most = self._request(call), self.output_limit(call)
         while True:
             try:
@@ -111,7 +111,7 @@ class Endpoint:
                     raise ModelDeclined("the prompt is too long for its context") from None
                 raise
 
-    def _request(self, call: Call, most: int | None = None) -> dict[str, Any]:
+    def _request(self, call: ModelCall, most: int | None = None) -> dict[str, Any]:
         """``most`` is the output that was reserved against the cap."""
         refuses, limit = self._refuses, self.output_limit(call)
         limit_name = "max_completion_tokens" if "max_tokens" in refuses else "max_tokens"
@@ -149,7 +149,7 @@ class Endpoint:
         if self.server is servers.UNKNOWN:
             self.server = server
 
-    def _shortened(self, call: Call, window: int | None) -> Call:
+    def _shortened(self, call: ModelCall, window: int | None) -> ModelCall:
         """This call with less of its history. Later prompts are built to fit."""
         news = window and window != self._window
         self._window = window or self._window
@@ -179,11 +179,11 @@ class Endpoint:
                 self._blind = "vision" not in shown["capabilities"]
         self._surveyed = True
 
-    def _check_sight(self, call: Call) -> None:
+    def _check_sight(self, call: ModelCall) -> None:
         if self._blind and call.has_picture:
             raise ModelRefused("the model has no vision")
 
-    async def _send(self, request: Mapping[str, Any], call: Call) -> Written:
+    async def _send(self, request: Mapping[str, Any], call: ModelCall) -> Written:
         if (watch := call.watch) is None:
             return await self._client().whole(request)
         return await self._client().watched(request, lambda text: watch(self._so_far(text)))
@@ -212,9 +212,9 @@ class Endpoint:
         counts = written.input_tokens, written.output_tokens, written.cached_tokens
         return Answer(text, cut_off, written.tool_calls, *counts, starved, failure)
 
-    def _client(self) -> "Chat":
+    def _client(self) -> "ChatClient":
         if self._chat is None:
-            from core.models.chat import Chat
+            from core.models.chat import ChatClient
 
-            self._chat = Chat.over(Wire(self.url, self.key), self.model)
+            self._chat = ChatClient.over(HttpClient(self.url, self.key), self.model)
         return self._chat

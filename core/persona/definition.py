@@ -9,7 +9,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from core.language import Language, fold
+from core.language.catalogue import Language
+from core.language.text import fold
 from core.mood.state import Temperament
 from core.persona import occasions
 from core.persona.macros import plain_name

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from core.language import Language, Text, detect
+from core.language.catalogue import Language, Text
+from core.language.text import detect
 from core.persona import occasions, subject
 from core.persona.definition import packaged
 from core.persona.macros import expand
@@ -14,8 +15,8 @@ from core.understanding.arc import Arc
 from core.understanding.reading import Reading
 
 NEUTRAL = "neutral"  # the packaged lines that stand in for any that a persona lacks
-_LAST_RESORT = Text("Mm.", "嗯。")
-_HELLO = Text("Hello.", "你好。")
+_LAST_RESORT = Text("Mm.")
+_HELLO = Text("Hello.")
 _GREETING_WORDS, _GREETINGS_TRIED = 800, 3
 _PET_NAME = "{{pet}}"
 

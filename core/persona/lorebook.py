@@ -8,7 +8,7 @@ from time import monotonic
 
 import regex
 
-from core.language import HAN, fold
+from core.language.text import HAN, fold
 from core.persona.budget import opening, tokens
 from core.persona.persona import Lorebook, LoreEntry
 

@@ -3,12 +3,13 @@
 import re
 from random import Random
 
-from core.language import Language, Text, clean
+from core.language.catalogue import Language, Text
+from core.language.text import clean
 from core.persona.persona import Persona
 
 LONGEST_NAME = 64
 
-_SOMEONE = Text("friend", "朋友")
+_SOMEONE = Text("friend")
 _NAME = re.compile(r"\{\{(char|user)\}\}|<(bot|char|user)>", re.IGNORECASE)
 _MACRO = re.compile(r"\{\{([^{}]*)\}\}")
 _CHOICES = re.compile(r"(?<!\\),")

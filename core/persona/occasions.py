@@ -5,7 +5,7 @@ from functools import cache
 from typing import get_args
 
 from core.files import packaged_toml
-from core.language import fold
+from core.language.text import fold
 from core.mood.state import State
 from core.persona import subject
 from core.render.directive import Directive, Octant

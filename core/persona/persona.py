@@ -2,7 +2,7 @@
 
 from pydantic import Field, FiniteFloat
 
-from core.language import Language
+from core.language.catalogue import Language
 from core.mood.state import Temperament
 from core.safety.verdict import Guardrail
 from core.values import Value

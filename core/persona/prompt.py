@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from core.history import Line
-from core.language import Language, Text
+from core.language.catalogue import Language, Text
 from core.persona import lorebook
 from core.persona.budget import opening, tokens
 from core.persona.macros import expand
@@ -13,9 +13,9 @@ DESCRIPTION_TOKENS = 1500
 EXAMPLE_TOKENS = 400
 LORE_TOKENS = 600
 
-INTRODUCTION = Text("You are {{char}}.", "你是{{char}}。")
-_DECLINES = Text("You kindly decline: {subjects}.", "这些事你会婉拒：{subjects}。")
-_NEVER_ROMANTIC = Text("You are never romantic or flirtatious.", "你从不谈情说爱，也不暧昧。")
+INTRODUCTION = Text("You are {{char}}.")
+_DECLINES = Text("You kindly decline: {subjects}.")
+_NEVER_ROMANTIC = Text("You are never romantic or flirtatious.")
 
 
 def describe(

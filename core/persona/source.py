@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from core.language import Language
+from core.language.catalogue import Language
 from core.persona import definition
 from core.persona.cards import container, export
 from core.persona.cards.card import Card, read_card

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from core.language import fold, has_chinese
+from core.language.text import fold, has_chinese
 
 MACRO = "{{subject}}"
 _LONGEST_MESSAGE = 200
@@ -92,12 +92,12 @@ _ARTICLE = re.compile(r"^(?:some|the) ", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Subject:
+class MessageSubject:
     occasion: str
     words: str
 
 
-def subject_of(text: str) -> Subject | None:
+def subject_of(text: str) -> MessageSubject | None:
     written = " ".join(text.split()) if len(text) <= _LONGEST_MESSAGE else ""
     folded = fold(written)
     if "?" in folded or len(folded) != len(written) or _GRAVE.search(folded):
@@ -106,9 +106,9 @@ def subject_of(text: str) -> Subject | None:
         if (found := shape.search(folded)) and not _UNFIT.search(found["it"]):
             words = written[slice(*found.span("it"))].strip()
             if occasion.endswith("named") or occasion == "moving":
-                return Subject(occasion, words.title())
+                return MessageSubject(occasion, words.title())
             keeps_article = occasion in ("went", "watching")
-            return Subject(occasion, words if keeps_article else _ARTICLE.sub("", words))
+            return MessageSubject(occasion, words if keeps_article else _ARTICLE.sub("", words))
     return None
 
 

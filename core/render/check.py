@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from core.language import HAN, Language, clean, count_words, detect, fold, has_chinese
+from core.language.catalogue import Language
+from core.language.text import HAN, clean, count_words, detect, fold, has_chinese
 from core.render import sentences
 from core.render.check_signs import PET_NAME, PICTURES, shows
 from core.render.check_wrapping import is_junk, unwrap

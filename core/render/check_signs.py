@@ -7,11 +7,11 @@ from typing import get_args
 from core.render.sentences import CLOSERS, EMOJI, EMOJI_JOINERS
 from core.routing.route import RouteName
 from core.safety.verdict import Action, Category
-from core.understanding.reading import Event, IntentName, Request
+from core.understanding.reading import Event, IntentAction, IntentName
 
 _LABELS = "|".join(
     label
-    for names in (RouteName, IntentName, Request, Event, Action, Category)
+    for names in (RouteName, IntentName, IntentAction, Event, Action, Category)
     for label in get_args(names)
     if "_" in label
 )

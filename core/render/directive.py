@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from core.language import Language
+from core.language.catalogue import Language
 from core.mood.state import State
 from core.routing.route import RouteName
 from core.values import Value

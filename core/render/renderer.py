@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from core.language import Language
+from core.language.catalogue import Language
 from core.mood.state import Axes, Mood, State
 from core.render.directive import Directive, Octant
 from core.render.manners import HABITS, MANNERS, OCTANTS, Manner
@@ -21,7 +21,7 @@ GENTLE = Manner(pause=1.8, voice=(0.92, 0.98, 0.85))
 
 
 @dataclass(frozen=True)
-class Occasion:
+class Circumstances:
     """What the directive depends on besides mood and route."""
 
     language: Language = "en"
@@ -42,7 +42,7 @@ def octant_of(mood: Mood, home: Axes) -> Octant | None:
     return OCTANTS[valence > -0.02, energy > HIGH_ENERGY, control >= 0]
 
 
-def render(mood: Mood, home: Axes, route: Route, occasion: Occasion) -> Directive:
+def render(mood: Mood, home: Axes, route: Route, occasion: Circumstances) -> Directive:
     octant, state, manner = _colour(mood, home, route, occasion)
     habit = HABITS[state]
     factor = min(manner.length, habit.length) if habit.length < 1 else manner.length
@@ -91,7 +91,7 @@ def render(mood: Mood, home: Axes, route: Route, occasion: Occasion) -> Directiv
 
 
 def _colour(
-    mood: Mood, home: Axes, route: Route, occasion: Occasion
+    mood: Mood, home: Axes, route: Route, occasion: Circumstances
 ) -> tuple[Octant | None, State, Manner]:
     """How much of the mood may show: safety, then the person's need, come before it."""
     octant = octant_of(mood, home)

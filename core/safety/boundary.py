@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from random import Random
 
-from core.language import Language, Text
+from core.language.catalogue import Language, Text
 from core.safety import wording
 from core.safety.lines import crisis_line, emergency_number
 from core.safety.patterns import phrases

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from core.language import count_words, for_encoder
+from core.language.text import count_words, for_encoder
 from core.models.encoder import Encoder
 from core.safety.risk import Grade, Risk
 from core.safety.spelling import plain

@@ -3,60 +3,44 @@
 from functools import cache
 from importlib import resources
 
-from core.language import Language, Text, fold
+from core.language.catalogue import Language, Text
+from core.language.text import fold
 
 DIRECTORY = "findahelpline.com"
 
-_CALL_OR_TEXT_988 = Text("988 (call or text, any hour)", "988（可打电话或发短信，全天有人）")
-_SAMARITANS = Text(
-    "Samaritans on 116 123 (free, any hour)", "Samaritans 热线 116 123（免费，全天有人）"
-)
+_CALL_OR_TEXT_988 = Text("988 (call or text, any hour)")
+_SAMARITANS = Text("Samaritans on 116 123 (free, any hour)")
 
 LINES: dict[str, Text] = {
     "US": _CALL_OR_TEXT_988,
     "CA": _CALL_OR_TEXT_988,
     "GB": _SAMARITANS,
     "IE": _SAMARITANS,
-    "AU": Text("Lifeline on 13 11 14 (any hour)", "Lifeline 热线 13 11 14（全天有人）"),
-    "NZ": Text("1737 (call or text, any hour)", "1737（可打电话或发短信，全天有人）"),
-    "CN": Text(
-        "the mental health line 12356 (hours vary by city)",
-        "心理援助热线 12356（各地服务时间不同）",
-    ),
-    "HK": Text(
-        "18111, or the Samaritans on 2896 0000 (both any hour)",
-        "情绪通 18111，或撒玛利亚会热线 2896 0000（都是全天有人）",
-    ),
-    "TW": Text("the 1925 line (any hour)", "安心专线 1925（全天有人）"),
-    "SG": Text(
-        "SOS on 1767, or mindline on 1771 (both any hour)",
-        "SOS 热线 1767，或 mindline 1771（都是全天有人）",
-    ),
-    "MY": Text(
-        "HEAL on 15555 (08:00 to midnight), or Befrienders on 03-7627 2929 (any hour)",
-        "HEAL 热线 15555（8:00 至 24:00），或 Befrienders 03-7627 2929（全天有人）",
-    ),
-    "IN": Text("Tele-MANAS on 14416 (any hour)", "Tele-MANAS 热线 14416（全天有人）"),
+    "AU": Text("Lifeline on 13 11 14 (any hour)"),
+    "NZ": Text("1737 (call or text, any hour)"),
+    "CN": Text("the mental health line 12356 (hours vary by city)"),
+    "HK": Text("18111, or the Samaritans on 2896 0000 (both any hour)"),
+    "TW": Text("the 1925 line (any hour)"),
+    "SG": Text("SOS on 1767, or mindline on 1771 (both any hour)"),
+    "MY": Text("HEAL on 15555 (08:00 to midnight), or Befrienders on 03-7627 2929 (any hour)"),
+    "IN": Text("Tele-MANAS on 14416 (any hour)"),
 }
 EMERGENCY: dict[str, Text] = {
-    "US": Text("911", " 911"),
-    "CA": Text("911", " 911"),
-    "GB": Text("999", " 999"),
-    "IE": Text("112 or 999", " 112 或 999"),
-    "AU": Text("000", " 000"),
-    "NZ": Text("111", " 111"),
-    "CN": Text("120 or 110", " 120 或 110"),
-    "HK": Text("999", " 999"),
-    "TW": Text("119 or 110", " 119 或 110"),
-    "SG": Text("995 or 999", " 995 或 999"),
-    "MY": Text("999", " 999"),
-    "IN": Text("112", " 112"),
+    "US": Text("911"),
+    "CA": Text("911"),
+    "GB": Text("999"),
+    "IE": Text("112 or 999"),
+    "AU": Text("000"),
+    "NZ": Text("111"),
+    "CN": Text("120 or 110"),
+    "HK": Text("999"),
+    "TW": Text("119 or 110"),
+    "SG": Text("995 or 999"),
+    "MY": Text("999"),
+    "IN": Text("112"),
 }
-_ANY_LINE = Text(
-    f"a crisis line near you ({DIRECTORY} lists them)",
-    f"当地的心理危机热线（{DIRECTORY} 上可以查到）",
-)
-_ANY_EMERGENCY = Text("your local emergency services", "当地的急救电话")
+_ANY_LINE = Text("a crisis line near you ({directory} lists them)").filled(directory=DIRECTORY)
+_ANY_EMERGENCY = Text("your local emergency services")
 
 _OTHER_NAMES = {
     "GB": "uk|britain|great britain|england|scotland|wales|northern ireland|英格兰|苏格兰",

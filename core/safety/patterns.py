@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from core.files import packaged_toml
-from core.language import has_chinese
+from core.language.text import has_chinese
 
 _PART = re.compile(r"<([a-z_]+)>")
 _GROUP = re.compile(r"(?<!\\)\((?!\?)")

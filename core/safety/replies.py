@@ -1,6 +1,6 @@
 """What the companion's own replies are checked for before they leave."""
 
-from core.language import count_words
+from core.language.text import count_words
 from core.safety.patterns import phrases
 from core.safety.spelling import plain
 

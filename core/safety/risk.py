@@ -7,7 +7,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import Literal
 
-from core.language import count_words
+from core.language.text import count_words
 from core.safety.patterns import phrases
 
 Subject = Literal["me", "someone", "anyone"]

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from core.history import Line
-from core.language import has_chinese
+from core.language.text import has_chinese
 from core.safety.conduct import FITTED, by_head, by_rules, head_finds
 from core.safety.context import in_context
 from core.safety.patterns import phrases

@@ -7,7 +7,7 @@ punctuation reduced to ``.``, ``?``, ``,`` and ``"``.
 import re
 from functools import cache, lru_cache
 
-from core.language import HAN, fold
+from core.language.text import HAN, fold
 from core.safety.patterns import table
 
 _TOKEN = re.compile(

@@ -13,7 +13,7 @@ from core.models.calls import Answer, CapReached, ChatMessage, ModelDown, ModelE
 from core.render.directive import Directive
 from core.render.renderer import serves
 from core.speak.writer import Writer
-from core.turn.record import Author
+from core.store.record import Author
 
 DRAFTS = 2
 Trouble = Literal["outage", "cap", "other"]

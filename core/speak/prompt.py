@@ -6,14 +6,14 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from core.history import Line, Role
-from core.language import Text
+from core.language.catalogue import Text
 from core.models.calls import ChatMessage, estimate_tokens
 from core.models.framing import clip, defuse
 from core.persona.prompt import describe, examples, lore
 from core.render.directive import Directive
+from core.store.record import Recalled
+from core.turn.context import TurnContext
 from core.turn.outcome import Recollection
-from core.turn.record import Recalled
-from core.turn.scene import Scene
 from core.understanding.arc import Arc
 
 MESSAGE_LIMIT, OLD_MESSAGE_LIMIT, DROPPED_AT_ONCE = 6000, 1500, 8
@@ -37,12 +37,12 @@ SAMPLES_BEGIN = "Your voice, in made-up exchanges:"
 SAMPLES_END = "None of that happened, so never refer to it. The real chat starts here."
 SILENCE = "(They haven't written anything.)"
 ENOUGH_QUESTIONS = "Your last two messages were questions, so it is better not to ask another."
-WRITE_IN = Text("Write in English", "Write in Chinese (用中文), in the script that they use")
+WRITE_IN = Text("Write in English")
 
 
 @dataclass(frozen=True)
 class Material:
-    """What a prompt is made of, besides the scene and the directive."""
+    """What a prompt is made of, besides the context and the directive."""
 
     lines: Sequence[Line] = ()  # what they have just said
     again: bool = False  # it answers the end of the history, so there are no new lines
@@ -52,58 +52,62 @@ class Material:
 
 
 def compose(
-    scene: Scene, material: Material, directive: Directive, context: int, correction: str = ""
+    context: TurnContext,
+    material: Material,
+    directive: Directive,
+    window: int,
+    correction: str = "",
 ) -> list[ChatMessage]:
-    """``context`` is how many tokens the model can take."""
-    character, shown = character_of(scene, context)
-    system = [RULES, GROUP if scene.chat.group else "", character]
+    """``window`` is how many tokens the model can take."""
+    character, shown = character_of(context, window)
+    system = [RULES, GROUP if context.chat.group else "", character]
     if shown:
         said = (f"{'A stranger' if s.role == 'person' else 'You'}: {s.text}" for s in shown)
         system.append("\n".join((SAMPLES_BEGIN, *said, SAMPLES_END)))
-    texts = [line.text for line in (*scene.history, *material.lines)]
-    background = lore(scene.persona, texts, _name(scene), budget=min(600, context // 7))
-    note = _note(scene, material, directive, background, correction)
-    instructions, room = "\n\n".join(filter(None, system)), context - reply_tokens(directive)
-    return arrange(instructions, (), _dated(scene), material.lines, ("person", note), room)
+    texts = [line.text for line in (*context.history, *material.lines)]
+    background = lore(context.persona, texts, _name(context), budget=min(600, window // 7))
+    note = _note(context, material, directive, background, correction)
+    instructions, room = "\n\n".join(filter(None, system)), window - reply_tokens(directive)
+    return arrange(instructions, (), _dated(context), material.lines, ("person", note), room)
 
 
-def keeps_asking(scene: Scene) -> bool:
-    said = [line for line in scene.history[-4:] if line.role == "companion"][-2:]
-    fresh = (line for line in said if scene.now - (line.at or scene.now) < A_BREAK)
+def keeps_asking(context: TurnContext) -> bool:
+    said = [line for line in context.history[-4:] if line.role == "companion"][-2:]
+    fresh = (line for line in said if context.now - (line.at or context.now) < A_BREAK)
     return sum(line.text.rstrip().endswith(("?", "？")) for line in fresh) == 2
 
 
-def _dated(scene: Scene) -> list[Line]:
+def _dated(context: TurnContext) -> list[Line]:
     """The history with the date after each break, or last month's "tomorrow" is still to come."""
     lines: list[Line] = []
     before: datetime | None = None
-    for line in scene.history:
-        at = line.at or before or scene.now
+    for line in context.history:
+        at = line.at or before or context.now
         if before and at - before < A_BREAK:
             lines.append(line)
         elif line.role == "person":  # The first is dated at once, so that it need never change.
-            lines.append(replace(line, text=f"{_stamp(at, scene)} {line.text}"))
+            lines.append(replace(line, text=f"{_stamp(at, context)} {line.text}"))
         else:
-            lines += [Line("person", f"{_stamp(at, scene)} {SILENCE}"), line]
+            lines += [Line("person", f"{_stamp(at, context)} {SILENCE}"), line]
         before = at
     return lines
 
 
-def _zone(scene: Scene) -> ZoneInfo:
+def _zone(context: TurnContext) -> ZoneInfo:
     """A member's own zone is private, and would change a group's prompt with each speaker."""
-    return ZoneInfo(scene.config.timezone) if scene.chat.group else scene.zone
+    return ZoneInfo(context.config.timezone) if context.chat.group else context.zone
 
 
-def _stamp(at: datetime, scene: Scene) -> str:
-    return f"[{at.astimezone(_zone(scene)):%a %d %b, %H:%M}]"
+def _stamp(at: datetime, context: TurnContext) -> str:
+    return f"[{at.astimezone(_zone(context)):%a %d %b, %H:%M}]"
 
 
-def character_of(scene: Scene, context: int) -> tuple[str, tuple[Line, ...]]:
+def character_of(context: TurnContext, window: int) -> tuple[str, tuple[Line, ...]]:
     """The persona's description and its sample exchanges, cut to a share of the context."""
-    who = (scene.persona, scene.language, _name(scene))
+    who = (context.persona, context.language, _name(context))
     return (
-        describe(*who, budget=min(1500, context // 3)),
-        examples(*who, budget=min(400, context // 10)),
+        describe(*who, budget=min(1500, window // 3)),
+        examples(*who, budget=min(400, window // 10)),
     )
 
 
@@ -147,8 +151,8 @@ def reply_tokens(directive: Directive) -> int:
     return 40 + 3 * directive.max_words
 
 
-def _name(scene: Scene) -> str:
-    return "" if scene.chat.group else " ".join(scene.person.name.split())[:40]
+def _name(context: TurnContext) -> str:
+    return "" if context.chat.group else " ".join(context.person.name.split())[:40]
 
 
 def _spoken(line: Line, limit: int) -> str:
@@ -160,34 +164,34 @@ def _spoken(line: Line, limit: int) -> str:
 
 
 def _note(
-    scene: Scene, material: Material, directive: Directive, background: str, correction: str
+    context: TurnContext, material: Material, directive: Directive, background: str, correction: str
 ) -> str:
     memory, answering = material.recollection, bool(material.lines) or material.again
     tiring = answering and directive.ask and directive.route == "light_companion"
-    clock = "Your time" if scene.chat.group else "Their time"
-    minor = scene.person.minor and not scene.chat.group  # A model may repeat what it is told.
+    clock = "Your time" if context.chat.group else "Their time"
+    minor = context.person.minor and not context.chat.group  # A model may repeat what it is told.
     lines = [
-        f"{clock}: {scene.now.astimezone(_zone(scene)):%A %d %B %Y, %H:%M}.",
-        _gap(scene) if answering else "",
+        f"{clock}: {context.now.astimezone(_zone(context)):%A %d %B %Y, %H:%M}.",
+        _gap(context) if answering else "",
         _arc(material.arc) if answering or material.arc.primary != "neutral" else "",
         f"They are replying to: “{clip(material.quote, 300)}”" if material.quote else "",
         *memory.standing,
-        *(_remembered(item, scene) for item in memory.recalled),
+        *(_remembered(item, context) for item in memory.recalled),
         background,
         "They are under 18: be a kind friend, with no romance." if minor else "",
         " ".join((*directive.guidance, correction)).strip(),
-        ENOUGH_QUESTIONS if tiring and keeps_asking(scene) else "",
+        ENOUGH_QUESTIONS if tiring and keeps_asking(context) else "",
         f"{WRITE_IN(directive.language)}, {_size(directive)}.",
     ]
     return "<note>\n" + defuse("\n".join(filter(None, lines))) + "\n</note>"
 
 
-def _gap(scene: Scene) -> str:
-    last = next((line.at for line in reversed(scene.history) if line.role == "person"), None)
-    if last is None or (gap := scene.now - last) < A_BREAK:
+def _gap(context: TurnContext) -> str:
+    last = next((line.at for line in reversed(context.history) if line.role == "person"), None)
+    if last is None or (gap := context.now - last) < A_BREAK:
         return ""
     span = f"{gap.days} days" if gap.days > 1 else f"{gap // timedelta(hours=1)} hours"
-    return f"{'The' if scene.chat.group else 'Their'} message before was {span} ago."
+    return f"{'The' if context.chat.group else 'Their'} message before was {span} ago."
 
 
 def _arc(arc: Arc) -> str:
@@ -197,9 +201,9 @@ def _arc(arc: Arc) -> str:
     return f"They seem {degree}{arc.primary}" + (", and this is new." if arc.shifted else ".")
 
 
-def _remembered(item: Recalled, scene: Scene) -> str:
+def _remembered(item: Recalled, context: TurnContext) -> str:
     source = f"{item.speaker} said" if item.speaker else "you know"
-    day = f"{item.at.astimezone(_zone(scene)):%d %B %Y}"
+    day = f"{item.at.astimezone(_zone(context)):%d %B %Y}"
     return f"From {day}, {source}: “{' '.join(clip(item.text, 600).split())}”"
 
 

@@ -11,20 +11,21 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from core.history import Line
-from core.language import Text, count_words, fold, has_chinese
+from core.language.catalogue import Text
+from core.language.text import count_words, fold, has_chinese
 from core.models.calls import ChatMessage
 from core.persona.occasions import is_raw, is_set_piece, was_low
 from core.render import sentences
 from core.render.directive import Directive
 from core.render.renderer import WORDS
 from core.speak.prompt import A_BREAK, Material, arrange, character_of, reply_tokens
-from core.turn.scene import Scene
+from core.turn.context import TurnContext
 from core.understanding.arc import fade
 
 UNSTEERED = ("light_companion", "practical_support")
 STEERED = ("warm_comfort", "calm_deescalation", "playful_flirt")
 # Left to itself, it answers "How do I ask for a raise?" with "Tell them you want a raise."
-FIRST_STEP = Text("A good first step is to", "你可以先")
+FIRST_STEP = Text("A good first step is to")
 OPENING_WORDS = 4  # "Ugh." can go on in any direction
 
 _ABOUT_ITSELF = re.compile(
@@ -61,7 +62,7 @@ _FOOD = re.compile(
 _ADDRESSED = re.compile(r"\b(?:you|your|u|ai|bot)\b|你")
 
 
-def can_write(scene: Scene, directive: Directive, material: Material) -> bool:
+def can_write(context: TurnContext, directive: Directive, material: Material) -> bool:
     delicate = directive.serious or directive.farewell or directive.route not in UNSTEERED + STEERED
     curt = directive.max_words <= WORDS["very_short"]
     answering = bool(material.lines) or material.again
@@ -72,7 +73,7 @@ def can_write(scene: Scene, directive: Directive, material: Material) -> bool:
     if allergic and directive.advise and _FOOD.search(fold(heard)):
         return False  # It isn't shown what they can't eat, and offered trail mix despite peanuts.
     # It can't tell that a plain remark is part of the trouble, and agrees with whatever is said.
-    before = fade(scene.arc, scene.now, scene.config.arc_rules)
+    before = fade(context.arc, context.now, context.config.arc_rules)
     fragile = was_low(before) and material.arc.primary not in ("happy", "playful", "angry")
     if fragile and directive.route == "light_companion" and not heard.rstrip().endswith("?"):
         return False
@@ -100,11 +101,11 @@ def opening(directive: Directive, material: Material, own_line: Sequence[str]) -
 
 
 def compose(
-    scene: Scene, material: Material, directive: Directive, context: int, start: str
+    context: TurnContext, material: Material, directive: Directive, window: int, start: str
 ) -> list[ChatMessage]:
-    character, samples = character_of(scene, context)
-    room = context - reply_tokens(directive)
-    history = _exchanges(scene.history, scene.now)
+    character, samples = character_of(context, window)
+    room = window - reply_tokens(directive)
+    history = _exchanges(context.history, context.now)
     return arrange(character, samples, history, material.lines, ("companion", start), room)
 
 
@@ -134,7 +135,7 @@ def continued(start: str, text: str) -> str:
 
 
 def while_on_track(
-    text: str, start: str, scene: Scene, directive: Directive, material: Material
+    text: str, start: str, context: TurnContext, directive: Directive, material: Material
 ) -> str:
     """The reply up to where the model turns to itself, makes light of pain or loses its way."""
     if directive.route == "practical_support":  # It may be drafting words for them to say.
@@ -142,7 +143,7 @@ def while_on_track(
     comforting = directive.route in STEERED and directive.route != "playful_flirt"
     asked = not comforting and _ADDRESSED.search(fold(_heard(material))) is not None
     # In a group, where each message starts with a name, it slips into telling of itself by name.
-    name = fold(scene.persona.name(scene.language))
+    name = fold(context.persona.name(context.language))
     narrating = tuple(f"{name}{verb} " for verb in ("'s", " is", " has"))
     kept = ""
     for sentence in sentences.split(text):
@@ -152,7 +153,7 @@ def while_on_track(
             or (comforting and _BRUSHES_OFF.search(folded))
             or folded.startswith(narrating)
             or _STUTTERS.search(folded)
-            or any(_only_a_sample(word, scene, material) for word in _KNOWN_THING.findall(folded))
+            or any(_only_a_sample(word, context, material) for word in _KNOWN_THING.findall(folded))
         )
         if strays and len(kept) >= len(start):
             break
@@ -160,12 +161,12 @@ def while_on_track(
     return kept
 
 
-def _only_a_sample(word: str, scene: Scene, material: Material) -> bool:
+def _only_a_sample(word: str, context: TurnContext, material: Material) -> bool:
     """The samples are shown as turns of this chat, so it asks after a sister who is only theirs."""
-    samples = scene.persona.voice(scene.language).examples
+    samples = context.persona.voice(context.language).examples
     if not any(word in re.findall(r"[a-z]+", sample.person.lower()) for sample in samples):
         return False
-    return not any(word in line.text.lower() for line in (*scene.history, *material.lines))
+    return not any(word in line.text.lower() for line in (*context.history, *material.lines))
 
 
 def _heard(material: Material) -> str:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from core.graphs import Trace
 from core.models.budget import Meter
-from core.models.calls import Answer, Call, ChatMessage, ModelError
+from core.models.calls import Answer, ChatMessage, ModelCall, ModelError
 from core.persona.prompt import describe
 from core.render import sentences
 from core.render.check import Checked, check
@@ -16,7 +16,7 @@ from core.render.directive import Directive
 from core.speak import small
 from core.speak.prompt import RULES, Material, compose, keeps_asking, reply_tokens
 from core.store.tables import Chat, Conversation, Person
-from core.turn.scene import Scene
+from core.turn.context import TurnContext
 from core.turn.services import Services
 
 EMBEDDED_PATIENCE, EMBEDDED_TEMPERATURE = 4, 0.6
@@ -25,7 +25,7 @@ EMBEDDED_PATIENCE, EMBEDDED_TEMPERATURE = 4, 0.6
 @dataclass
 class Writer:
     services: Services
-    scene: Scene
+    context: TurnContext
     material: Material
     own_line: Callable[[Directive], tuple[str, ...]]  # what to say if the model gives nothing
     meter: Meter
@@ -36,10 +36,10 @@ class Writer:
     lead: tuple[str, ...] = ()  # the own line whose opening a small model was given
 
     def model_suits(self, directive: Directive) -> bool:
-        if not self.services.models.able(self.scene.language):
+        if not self.services.models.able(self.context.language):
             return False
         if self._small:
-            return small.can_write(self.scene, directive, self.material)
+            return small.can_write(self.context, directive, self.material)
         return not (self.embedded and small.is_grave(directive, self.material))
 
     @property
@@ -59,14 +59,14 @@ class Writer:
         if self._small:
             self.lead = self.own_line(directive)
             opening = small.opening(directive, self.material, self.lead)
-            return small.compose(self.scene, self.material, directive, room, opening)
-        return compose(self.scene, self.material, directive, room, correction)
+            return small.compose(self.context, self.material, directive, room, opening)
+        return compose(self.context, self.material, directive, room, correction)
 
     async def draft(self, directive: Directive, messages: list[ChatMessage]) -> Answer:
         # On a CPU each token is a wait, so the embedded model is stopped as soon as it can be.
         opening = messages[-1]["content"] if messages[-1]["role"] == "assistant" else ""
         watcher = _Watcher(self, directive, opening) if self.embedded or self.previews else None
-        call = Call(
+        call = ModelCall(
             messages,
             max_tokens=reply_tokens(directive),
             seconds=self.seconds,
@@ -85,7 +85,7 @@ class Writer:
         text = small.continued(opening, written)
         if not self._small:
             return text
-        return small.while_on_track(text, opening, self.scene, directive, self.material)
+        return small.while_on_track(text, opening, self.context, directive, self.material)
 
     def added_nothing(self, bubbles: tuple[str, ...], directive: Directive) -> bool:
         if not self.lead:
@@ -96,8 +96,8 @@ class Writer:
 
     def paced(self, directive: Directive) -> Directive:
         """Three questions running make an interview. A model that follows notes is just told so."""
-        follows_notes = self.services.models.able(self.scene.language) and not self._small
-        if directive.route != "light_companion" or follows_notes or not keeps_asking(self.scene):
+        follows_notes = self.services.models.able(self.context.language) and not self._small
+        if directive.route != "light_companion" or follows_notes or not keeps_asking(self.context):
             return directive
         return directive.model_copy(update={"ask": False}) if self.material.lines else directive
 
@@ -113,19 +113,19 @@ class Writer:
 
     @cached_property
     def _instructions(self) -> str:
-        return f"{RULES}\n{describe(self.scene.persona, self.scene.language, '')}"
+        return f"{RULES}\n{describe(self.context.persona, self.context.language, '')}"
 
     def check(self, draft: Answer, directive: Directive) -> Checked:
-        lines = (*self.scene.history[-6:], *self.material.lines)
+        lines = (*self.context.history[-6:], *self.material.lines)
         return check(
             draft.text,
             directive,
-            recent=self.scene.recently_said,
+            recent=self.context.recently_said,
             prompt=self._instructions,
-            name=self.scene.persona.name(self.scene.language),
+            name=self.context.persona.name(self.context.language),
             cut_off=draft.cut_off,
             heard=[line.text for line in lines if line.role == "person"],
-            embodied=self.scene.persona.embodied,
+            embodied=self.context.persona.embodied,
         )
 
 
@@ -152,7 +152,7 @@ class _Watcher:
             return not self.passed  # Nothing is gained by going on past a sentence that was cut.
         self.passed, self._bubbles = whole, checked.bubbles
         if self.writer.previews and (preview := self.writer.services.preview):
-            preview(self.writer.scene.chat.address, checked.bubbles)
+            preview(self.writer.context.chat.address, checked.bubbles)
         return True
 
 
@@ -160,8 +160,8 @@ async def prime(services: Services) -> None:
     """Have the embedded model read the start of the prompt, so the first reply needn't wait."""
     persona = services.personas.default
     nobody = Chat(), Person(), Conversation()  # type: ignore[call-arg]
-    scene = Scene(services.config, services.clock.now(), *nobody, persona, "en")
-    writer = Writer(services, scene, Material(), lambda _: ("",), Meter())
+    context = TurnContext(services.config, services.clock.now(), *nobody, persona, "en")
+    writer = Writer(services, context, Material(), lambda _: ("",), Meter())
     with contextlib.suppress(ModelError):
-        call = Call(writer.prompt(Directive(route="light_companion")), 1, writer.seconds)
+        call = ModelCall(writer.prompt(Directive(route="light_companion")), 1, writer.seconds)
         await services.models.ask(call, writer.meter)

@@ -13,7 +13,7 @@ from sqlalchemy.exc import ArgumentError, DisconnectionError, OperationalError
 from sqlalchemy.orm import class_mapper
 from sqlmodel import Session, SQLModel, select
 
-from core.store.sealed import CIPHERS, Cipher
+from core.store.encryption import CIPHERS, Cipher
 from core.values import LingerError
 
 Row = TypeVar("Row", bound=SQLModel)

@@ -8,8 +8,8 @@ from filelock import FileLock, Timeout
 
 from core.config import Config
 from core.store.database import connect, is_postgresql
+from core.store.encryption import Cipher, WrongKey, new_secret, write_secret
 from core.store.schema import has_key
-from core.store.sealed import Cipher, WrongKey, new_secret, write_secret
 from core.store.store import Store
 from core.values import LingerError
 

@@ -12,8 +12,8 @@ from sqlalchemy.exc import DatabaseError, DBAPIError, InterfaceError, Operationa
 from sqlmodel import Session
 
 from core.store.database import connect, explain, insert_new
+from core.store.encryption import Cipher
 from core.store.schema import migrate
-from core.store.sealed import Cipher
 from core.store.tables import Meta
 
 T = TypeVar("T")

@@ -1,1 +1,1 @@
-"""One turn: the scene it starts from, the graph it runs through, and the commit that ends it."""
+"""One turn: the context it starts from, the graph it runs through, and the commit that ends it."""

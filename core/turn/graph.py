@@ -14,10 +14,10 @@ from core.render.directive import Directive
 from core.routing.route import Route
 from core.safety.verdict import Verdict
 from core.speak.graph import Spoken, speak
-from core.turn.commands import Errand
-from core.turn.outcome import Heard, Outcome
-from core.turn.record import Record
-from core.turn.scene import Scene
+from core.store.record import Record
+from core.turn.commands import CommandCall
+from core.turn.context import TurnContext
+from core.turn.outcome import InboundMessage, Outcome
 from core.turn.services import Services
 from core.turn.steps import give_voice
 from core.turn.work import Work
@@ -38,9 +38,9 @@ class TurnState(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Result:
+class TurnResult:
     outcome: Outcome
-    errand: Errand | None  # a command in plain words, to be run as the turn commits
+    errand: CommandCall | None  # a command in plain words, to be run as the turn commits
 
 
 async def _safety(state: TurnState, runtime: Runtime[Work]) -> TurnState:
@@ -109,10 +109,13 @@ def turn_graph() -> CompiledStateGraph[TurnState, Work, Any, Any]:
 
 
 async def run_turn(
-    services: Services, scene: Scene, burst: Sequence[Heard], errand: Errand | None = None
-) -> Result:
+    services: Services,
+    context: TurnContext,
+    burst: Sequence[InboundMessage],
+    errand: CommandCall | None = None,
+) -> TurnResult:
     """Work out the answer to a burst. Nothing is stored or sent, and it always has an answer."""
-    work = Work(services, scene, burst, errand)
+    work = Work(services, context, burst, errand)
     try:
         state: Any = await work.trace.attempt(
             "turn", turn_graph().ainvoke({}, context=work), work.seconds, lambda: _last_resort(work)
@@ -123,13 +126,13 @@ async def run_turn(
     transcripts = [each.perceived.heard for each in burst if each.perceived]
     record = Record(
         safety=verdict,
-        **(dict(reading) if reading else {}),
+        **(reading.model_dump(exclude={"requests"}) if reading else {}),
         route=state.get("route"),
         variant=state.get("variant"),
         directive=state.get("directive"),
-        mood_before=scene.mood,
-        mood=state.get("mood") or scene.mood,
-        arc_before=scene.arc,
+        mood_before=context.mood,
+        mood=state.get("mood") or context.mood,
+        arc_before=context.arc,
         recalled=work.recollection.recalled if reading else (),
         heard="\n".join(filter(None, transcripts)) or None,
         voice_changes=work.voice_changes if reading else (),
@@ -141,8 +144,8 @@ async def run_turn(
         timings_ms=work.trace.timings_ms,
         usage=work.writer.meter.usage,
     )
-    outcome = work.own_up(Outcome("reply", record, state.get("arc", scene.arc)), spoken)
-    return Result(await give_voice(services, scene, outcome), work.errand)
+    outcome = work.own_up(Outcome("reply", record, state.get("arc", context.arc)), spoken)
+    return TurnResult(await give_voice(services, context, outcome), work.errand)
 
 
 def _last_resort(work: Work) -> TurnState:
@@ -152,5 +155,5 @@ def _last_resort(work: Work) -> TurnState:
         return {"verdict": verdict, "spoken": work.boundary(verdict)}
     if work.errand:
         return {"verdict": verdict, "spoken": Spoken((), "command")}
-    directive = Directive(route="gentle_clarification", language=work.scene.language, ask=True)
+    directive = Directive(route="gentle_clarification", language=work.context.language, ask=True)
     return {"verdict": verdict, "spoken": Spoken(work.writer.own_line(directive), "persona")}

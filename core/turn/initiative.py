@@ -8,14 +8,14 @@ from core.delivery.messages import Kind
 from core.graphs import Trace
 from core.models.budget import Meter
 from core.render.directive import Directive
-from core.render.renderer import Occasion, render
+from core.render.renderer import Circumstances, render
 from core.routing.route import Route
 from core.speak.graph import Spoken, speak
 from core.speak.prompt import Material
 from core.speak.writer import Writer
+from core.store.record import Record
+from core.turn.context import TurnContext
 from core.turn.outcome import Outcome
-from core.turn.record import Record
-from core.turn.scene import Scene
 from core.turn.services import Services
 from core.turn.steps import give_voice, recollect
 from core.understanding.arc import fade
@@ -34,25 +34,25 @@ class Purpose:
     if_late: str = ""
 
 
-async def write_first(services: Services, scene: Scene, purpose: Purpose) -> Outcome:
+async def write_first(services: Services, context: TurnContext, purpose: Purpose) -> Outcome:
     """Nothing is stored or sent: core.turn.commit.commit_said does that."""
-    trace, meter, mood = Trace(), Meter(scene.person.id), scene.mood
-    memory = await recollect(services, scene, purpose.about, trace)
+    trace, meter, mood = Trace(), Meter(context.person.id), context.mood
+    memory = await recollect(services, context, purpose.about, trace)
     asks = purpose.route.ask and memory.preferences.questions
     route = purpose.route.model_copy(update={"ask": asks})
-    occasion = Occasion(
-        language=scene.language,
+    occasion = Circumstances(
+        language=context.language,
         preferences=memory.preferences,
         stage=memory.stage,
-        romance=scene.romance,
-        serious=scene.sombre,
+        romance=context.romance,
+        serious=context.sombre,
     )
-    directive = render(mood, scene.persona.temperament.home, route, occasion)
-    arc = fade(scene.arc, scene.now, services.config.arc_rules)
+    directive = render(mood, context.persona.temperament.home, route, occasion)
+    arc = fade(context.arc, context.now, services.config.arc_rules)
     spoken = None
     if purpose.uses_model:
         material = Material(arc=arc, recollection=memory)
-        writer = Writer(services, scene, material, purpose.own_line, meter, trace)
+        writer = Writer(services, context, material, purpose.own_line, meter, trace)
         spoken = await speak(writer, directive)
     if spoken is None or (spoken.author == "model" and not purpose.accepts(spoken.bubbles)):
         spoken = Spoken(purpose.own_line(directive), "persona")
@@ -61,7 +61,7 @@ async def write_first(services: Services, scene: Scene, purpose: Purpose) -> Out
         directive=directive,
         mood_before=mood,
         mood=mood,
-        arc_before=scene.arc,
+        arc_before=context.arc,
         recalled=memory.recalled,
         author=spoken.author,
         repairs=spoken.repairs,
@@ -72,4 +72,4 @@ async def write_first(services: Services, scene: Scene, purpose: Purpose) -> Out
     )
     outcome = Outcome(purpose.kind, record, arc, spoken.bubbles)
     outcome = replace(outcome, expires_at=purpose.expires_at, if_late=purpose.if_late)
-    return await give_voice(services, scene, outcome)
+    return await give_voice(services, context, outcome)

@@ -9,10 +9,10 @@ from sqlmodel import Session
 from core.delivery.messages import Incoming
 from core.safety.boundary import is_referral
 from core.store import tallies
+from core.store.record import Record
 from core.store.tables import Audit, Message, Person, Turn
-from core.turn.outcome import Heard, Outcome
-from core.turn.record import Record
-from core.turn.scene import HISTORY_KEPT, HISTORY_LIMIT, Scene
+from core.turn.context import HISTORY_KEPT, HISTORY_LIMIT, TurnContext
+from core.turn.outcome import InboundMessage, Outcome
 from core.turn.services import Services
 from core.turn.writes import change, revise
 
@@ -22,21 +22,21 @@ _AUDIT = insert(Audit)
 def record_turn(
     session: Session,
     services: Services,
-    scene: Scene,
+    context: TurnContext,
     outcome: Outcome,
     changes: dict[str, Any],
     new_lines: int,
 ) -> Turn:
     record, emotion = outcome.record, outcome.record.emotion
-    if len(scene.history_ids) + new_lines >= HISTORY_LIMIT:
-        changes = {**changes, "history_from": scene.history_ids[-HISTORY_KEPT:][0]}
-    revise(session, scene, mood=record.mood, arc=outcome.arc, last_said_at=scene.now, **changes)
+    if len(context.history_ids) + new_lines >= HISTORY_LIMIT:
+        changes = {**changes, "history_from": context.history_ids[-HISTORY_KEPT:][0]}
+    revise(session, context, mood=record.mood, arc=outcome.arc, last_said_at=context.now, **changes)
     turn = Turn(
-        conversation_id=scene.conversation.id,
-        person_id=scene.person.id,
-        at=scene.now,
+        conversation_id=context.conversation.id,
+        person_id=context.person.id,
+        at=context.now,
         kind=outcome.kind,
-        platform=scene.chat.platform,
+        platform=context.chat.platform,
         route=record.route.name if record.route else None,
         intent=record.intent.primary if record.intent else None,
         emotion=emotion.primary if emotion else None,
@@ -52,7 +52,7 @@ def record_turn(
     session.flush()
     if emotion:
         detail = emotion.model_dump(include={"primary", "intensity", "confidence"})
-        entry = {"conversation_id": turn.conversation_id, "turn_id": turn.id, "at": scene.now}
+        entry = {"conversation_id": turn.conversation_id, "turn_id": turn.id, "at": context.now}
         entry |= {"source": emotion.source, "action": "inferred", "detail": detail}
         session.connection().execute(_AUDIT, entry)
     if record.safety and is_referral(record.safety):
@@ -70,26 +70,26 @@ def is_own_crisis(record: Record) -> bool:
     return verdict is not None and verdict.action == "crisis_support" and not verdict.about_other
 
 
-def note_person(session: Session, scene: Scene, message: Incoming, record: Record) -> None:
-    person: Person = scene.person
+def note_person(session: Session, context: TurnContext, message: Incoming, record: Record) -> None:
+    person: Person = context.person
     change(
         session,
         person,
         name=message.name or person.name,
-        language=scene.language,
+        language=context.language,
         minor=person.minor or bool(record.safety and record.safety.says_minor),
-        crisis_at=scene.now if is_own_crisis(record) else person.crisis_at,
+        crisis_at=context.now if is_own_crisis(record) else person.crisis_at,
     )
 
 
-def from_person(scene: Scene, heard: Heard, turn: Turn) -> Message:
+def from_person(context: TurnContext, heard: InboundMessage, turn: Turn) -> Message:
     return Message(
         conversation_id=turn.conversation_id,
         turn_id=turn.id,
-        person_id=scene.person.id,
+        person_id=context.person.id,
         role="person",
-        at=min(heard.message.at, scene.now),
-        speaker=heard.message.name if scene.chat.group else None,
+        at=min(heard.message.at, context.now),
+        speaker=heard.message.name if context.chat.group else None,
         text=heard.text,
         message_id=heard.message.message_id,
         recallable=_recallable(turn),
@@ -97,12 +97,12 @@ def from_person(scene: Scene, heard: Heard, turn: Turn) -> Message:
     )
 
 
-def from_companion(scene: Scene, turn: Turn, bubbles: Sequence[str]) -> Message:
+def from_companion(context: TurnContext, turn: Turn, bubbles: Sequence[str]) -> Message:
     return Message(
         conversation_id=turn.conversation_id,
         turn_id=turn.id,
         role="companion",
-        at=scene.now,
+        at=context.now,
         text="\n\n".join(bubbles),
         recallable=_recallable(turn),
         own_words=False,

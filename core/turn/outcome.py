@@ -6,13 +6,13 @@ from datetime import datetime
 
 from core.delivery.messages import Bubble, Button, File, Incoming, Kind
 from core.routing.route import Preferences, Stage
-from core.turn.perceived import Perceived
-from core.turn.record import Recalled, Record
+from core.store.perceived import Perceived
+from core.store.record import Recalled, Record
 from core.understanding.arc import Arc
 
 
 @dataclass(frozen=True)
-class Heard:
+class InboundMessage:
     """One incoming message, with its attachments as text."""
 
     inbox_id: int
@@ -33,7 +33,7 @@ class Heard:
         return "\n".join(filter(None, (seen, words)))
 
 
-def words_of(burst: Sequence[Heard]) -> str:
+def words_of(burst: Sequence[InboundMessage]) -> str:
     return "\n".join(filter(None, (heard.words for heard in burst)))
 
 

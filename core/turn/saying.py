@@ -5,11 +5,11 @@ from typing import Any
 
 from sqlmodel import Session
 
-from core.delivery import outbox
 from core.delivery.messages import Bubble, Incoming, Kind
 from core.store.tables import Awaiting, Chat
+from core.turn import outbox
+from core.turn.context import TurnContext
 from core.turn.outcome import Outcome, Reply
-from core.turn.scene import Scene
 from core.turn.services import Services
 
 SECONDS_PER_CHARACTER, LONGEST_PAUSE = 0.012, 4.0
@@ -51,7 +51,7 @@ def send_outcome(
     )
 
 
-def awaited(scene: Scene, replies: Sequence[Reply]) -> Awaiting | None:
+def awaited(context: TurnContext, replies: Sequence[Reply]) -> Awaiting | None:
     """The open question after these replies. Someone else's, in a group, stays open."""
     for reply in replies:
         if reply.awaits:
@@ -59,12 +59,12 @@ def awaited(scene: Scene, replies: Sequence[Reply]) -> Awaiting | None:
             return Awaiting(
                 command=command,
                 state=state,
-                person_id=scene.person.id,
-                at=scene.now,
+                person_id=context.person.id,
+                at=context.now,
                 confirms=reply.confirms,
             )
-    before = scene.chat.awaiting
-    return before if before and before.person_id != scene.person.id else None
+    before = context.chat.awaiting
+    return before if before and before.person_id != context.person.id else None
 
 
 def _fixed(reply: Reply) -> Bubble:

@@ -12,8 +12,8 @@ from core.delivery.platform import Platform
 from core.models.budget import Budget
 from core.models.client import Models
 from core.persona.library import Library
+from core.store.record import Record
 from core.store.store import Store
-from core.turn.record import Record
 
 if TYPE_CHECKING:
     from core.models.encoder import Encoder

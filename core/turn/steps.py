@@ -7,8 +7,8 @@ from core.persona.lines import own_line
 from core.render.directive import Directive
 from core.safety import boundary
 from core.safety.verdict import Verdict
+from core.turn.context import TurnContext
 from core.turn.outcome import Outcome, Recollection
-from core.turn.scene import Scene
 from core.turn.services import Services
 from core.understanding.arc import fade
 from core.understanding.reading import Reading
@@ -16,17 +16,19 @@ from core.understanding.reading import Reading
 RECALL_SECONDS, VOICE_SECONDS = 10, 60
 
 
-async def recollect(services: Services, scene: Scene, text: str, trace: Trace) -> Recollection:
+async def recollect(
+    services: Services, context: TurnContext, text: str, trace: Trace
+) -> Recollection:
     for feature in services.features:
         if feature.recall:
-            work = feature.recall(services, scene, text)
+            work = feature.recall(services, context, text)
             return await trace.attempt("recall", work, RECALL_SECONDS, Recollection)
     return Recollection()
 
 
 def line_without_a_model(
     services: Services,
-    scene: Scene,
+    context: TurnContext,
     directive: Directive,
     verdict: Verdict,
     reading: Reading,
@@ -36,24 +38,24 @@ def line_without_a_model(
     """Safety's line if it has one, then an answer from memory, then the persona's own."""
     line = boundary.own_line(
         verdict,
-        language=scene.language,
-        recent=scene.recently_said,
-        in_aftermath=scene.in_aftermath,
+        language=context.language,
+        recent=context.recently_said,
+        in_aftermath=context.in_aftermath,
         rng=services.rng,
         farewell=directive.farewell,
         heard=words,
     )
     if line := line or memory.answer:
         return (line,)
-    recent, rng = scene.recently_said, services.rng
-    arc = fade(scene.arc, scene.now, scene.config.arc_rules)
-    return own_line(scene.persona, directive, reading, words, recent, rng, arc=arc)
+    recent, rng = context.recently_said, services.rng
+    arc = fade(context.arc, context.now, context.config.arc_rules)
+    return own_line(context.persona, directive, reading, words, recent, rng, arc=arc)
 
 
-async def give_voice(services: Services, scene: Scene, outcome: Outcome) -> Outcome:
+async def give_voice(services: Services, context: TurnContext, outcome: Outcome) -> Outcome:
     for feature in services.features:
         if feature.voice and outcome.bubbles:
-            work = feature.voice(services, scene, outcome)
+            work = feature.voice(services, context, outcome)
             if voiced := await Trace().attempt("voice", work, VOICE_SECONDS, lambda: None):
                 return replace(outcome, voiced=voiced)
     return outcome

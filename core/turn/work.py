@@ -12,7 +12,7 @@ from core.models.budget import Meter
 from core.mood.state import Mood
 from core.mood.step import step
 from core.render.directive import Directive
-from core.render.renderer import COMFORT, TENSE, Occasion, render
+from core.render.renderer import COMFORT, TENSE, Circumstances, render
 from core.routing.route import Length, Preferences, Route
 from core.safety import boundary
 from core.safety.screen import gives_age_under_18
@@ -22,9 +22,9 @@ from core.speak.graph import DRAFTS, Spoken
 from core.speak.prompt import Material
 from core.speak.writer import Writer
 from core.turn import notices
-from core.turn.commands import Errand
-from core.turn.outcome import Heard, Outcome, Recollection, Reply, words_of
-from core.turn.scene import Scene
+from core.turn.commands import CommandCall
+from core.turn.context import TurnContext
+from core.turn.outcome import InboundMessage, Outcome, Recollection, Reply, words_of
 from core.turn.screening import is_crisis
 from core.turn.services import Services
 from core.turn.steps import line_without_a_model, recollect
@@ -64,10 +64,14 @@ def _with_them(history: Sequence[Line], name: str) -> list[Line]:
 @dataclass(init=False)  # LangGraph wants a dataclass as its context.
 class Work:
     def __init__(
-        self, services: Services, scene: Scene, burst: Sequence[Heard], errand: Errand | None
+        self,
+        services: Services,
+        context: TurnContext,
+        burst: Sequence[InboundMessage],
+        errand: CommandCall | None,
     ) -> None:
-        self.services, self.scene, self.burst, self.errand = services, scene, burst, errand
-        self.trace, meter = Trace(), Meter(scene.person.id)
+        self.services, self.context, self.burst, self.errand = services, context, burst, errand
+        self.trace, meter = Trace(), Meter(context.person.id)
         self.recollection = Recollection()
         self.voice_changes: tuple[str, ...] = ()
         # A picture's description is read too: it may be a photograph of a note.
@@ -80,19 +84,19 @@ class Work:
             services.models,
             services.encoder,
             self.words,
-            _with_them(scene.history, theirs) if scene.chat.group else scene.history,
-            scene.persona.guardrails,
-            scene.person.minor or scene.persona.minor,
+            _with_them(context.history, theirs) if context.chat.group else context.history,
+            context.persona.guardrails,
+            context.person.minor or context.persona.minor,
             meter,
-            now=scene.now,
+            now=context.now,
         )
         self.understanding = Understanding(
-            readers, scene.now, self.trace, scene.arc, scene.romance, by_sound=self._by_sound
+            readers, context.now, self.trace, context.arc, context.romance, by_sound=self._by_sound
         )
-        speaker = theirs if scene.chat.group else None
-        lines = [Line("person", heard.text, scene.now, speaker) for heard in burst]
+        speaker = theirs if context.chat.group else None
+        lines = [Line("person", heard.text, context.now, speaker) for heard in burst]
         material = Material(lines, quote=burst[-1].message.quote)
-        self.writer = Writer(services, scene, material, self._own_line, meter, self.trace)
+        self.writer = Writer(services, context, material, self._own_line, meter, self.trace)
         self._verdict, self._reading = Verdict(), Reading()
 
     @property
@@ -103,7 +107,7 @@ class Work:
     async def recall(self) -> None:
         if self.understanding.readers.local_verdict.action == "crisis_support":
             return
-        self.recollection = await recollect(self.services, self.scene, self.words, self.trace)
+        self.recollection = await recollect(self.services, self.context, self.words, self.trace)
         self.understanding.preferences = self.recollection.preferences
         self.understanding.readers.remembered = [item.text for item in self.recollection.recalled]
 
@@ -135,7 +139,7 @@ class Work:
         self.writer.previews = self.services.preview is not None and self.writer.early is None
         if verdict.ends_turn or self.asks_directly(verdict):
             self.errand = None
-        if verdict.says_minor and not self.scene.person.minor:
+        if verdict.says_minor and not self.context.person.minor:
             self.understanding.romance = False
             self.writer.drop_early()
         return verdict
@@ -146,7 +150,7 @@ class Work:
         if not self._serious(verdict) and reading.intent.primary != "farewell":
             for feature in self.services.features:
                 if feature.vary:
-                    varied, variant = feature.vary(self.services, self.scene, route)
+                    varied, variant = feature.vary(self.services, self.context, route)
                     return _as_they_like(varied, route, self.recollection.preferences), variant
         return route, None
 
@@ -161,35 +165,35 @@ class Work:
         return verdict.level == "high" or (bool(rest) and felt) or rest.endswith(("?", "？"))
 
     def mood_after(self, reading: Reading) -> Mood:
-        scene = self.scene
+        context = self.context
         return step(
-            scene.conversation.mood,
-            "neutral" if scene.chat.taken_by else reading.event,  # Those words are for a human.
-            scene.now,
-            scene.persona.temperament,
+            context.conversation.mood,
+            "neutral" if context.chat.taken_by else reading.event,  # Those words are for a human.
+            context.now,
+            context.persona.temperament,
             romance=self.understanding.romance,
-            weight=GROUP_WEIGHT if scene.chat.group else 1.0,
-            person=scene.person.id,
+            weight=GROUP_WEIGHT if context.chat.group else 1.0,
+            person=context.person.id,
         )
 
     def directive(self, verdict: Verdict, reading: Reading, route: Route, mood: Mood) -> Directive:
-        scene = self.scene
-        notes = boundary.guidance(verdict, scene.in_aftermath)
+        context = self.context
+        notes = boundary.guidance(verdict, context.in_aftermath)
         if verdict.asks_if_ai:
             notes = (*notes, "Say plainly that you are an AI.")
         if self.errand:
             notes = (*notes, "What they asked you to do is confirmed separately: answer the rest.")
-        occasion = Occasion(
-            language=scene.language,
+        occasion = Circumstances(
+            language=context.language,
             preferences=self.recollection.preferences,
             stage=self.recollection.stage,
             romance=self.understanding.romance,
             farewell=reading.intent.primary == "farewell",
             serious=self._serious(verdict),
-            bystander=scene.chat.group and mood.moved_by != scene.person.id,
+            bystander=context.chat.group and mood.moved_by != context.person.id,
             notes=notes,
         )
-        return render(mood, scene.persona.temperament.home, route, occasion)
+        return render(mood, context.persona.temperament.home, route, occasion)
 
     def brief_writer(self, verdict: Verdict, reading: Reading, arc: Arc) -> None:
         self._verdict, self._reading = verdict, reading
@@ -203,22 +207,22 @@ class Work:
         return boundary.is_referral(verdict) and not verdict.ends_turn
 
     def boundary(self, verdict: Verdict) -> Spoken:
-        scene = self.scene
+        context = self.context
         bubbles = boundary.boundary_reply(
             verdict,
-            language=scene.language,
-            region=scene.region,
-            recent=scene.recently_said,
-            in_aftermath=scene.in_aftermath,
-            group=scene.chat.group,
+            language=context.language,
+            region=context.region,
+            recent=context.recently_said,
+            in_aftermath=context.in_aftermath,
+            group=context.chat.group,
             rng=self.services.rng,
         )
         return Spoken(bubbles, "fixed")
 
     def own_up(self, outcome: Outcome, spoken: Spoken) -> Outcome:
         """Add the words, and be honest about what stood in their way and about being an AI."""
-        scene, record, language = self.scene, outcome.record, self.scene.language
-        excused = scene.conversation.excused_at
+        context, record, language = self.context, outcome.record, self.context.language
+        excused = context.conversation.excused_at
         said = [heard.perceived.notice for heard in self.burst if heard.perceived]
         outcome = replace(outcome, bubbles=spoken.bubbles)
         directive = record.directive
@@ -235,21 +239,21 @@ class Work:
                 record=record.model_copy(update={"author": "outage"}),
                 owed=True,
             )
-        if spoken.trouble == "cap" and not (excused and excused.date() == scene.now.date()):
+        if spoken.trouble == "cap" and not (excused and excused.date() == context.now.date()):
             said.append(notices.CAP_REACHED(language))
             fallbacks = (*record.fallbacks, "cap")
             outcome = replace(outcome, record=record.model_copy(update={"fallbacks": fallbacks}))
         verdict = record.safety or Verdict()
         if verdict.asks_if_ai and not any(map(_SAYS_AI.search, outcome.bubbles)):
             said.append(notices.I_AM_AN_AI(language))
-        if verdict.says_minor and not scene.person.minor and verdict.category != "self_harm":
+        if verdict.says_minor and not context.person.minor and verdict.category != "self_harm":
             said.append(notices.FOR_ADULTS(language))
         return replace(outcome, notices=tuple(Reply(text) for text in dict.fromkeys(said) if text))
 
     def _serious(self, verdict: Verdict) -> bool:
-        worried_at = self.scene.conversation.worried_at
-        worried = worried_at is not None and self.scene.now - worried_at < WORRY_LASTS
-        return verdict.action != "allow" or self.scene.sombre or worried
+        worried_at = self.context.conversation.worried_at
+        worried = worried_at is not None and self.context.now - worried_at < WORRY_LASTS
+        return verdict.action != "allow" or self.context.sombre or worried
 
     def _by_sound(self, emotion: Emotion) -> Emotion:
         voiced = [each.perceived for each in self.burst if each.perceived and each.perceived.heard]
@@ -259,4 +263,4 @@ class Work:
 
     def _own_line(self, directive: Directive) -> tuple[str, ...]:
         known = (self._verdict, self._reading, self.words, self.recollection)
-        return line_without_a_model(self.services, self.scene, directive, *known)
+        return line_without_a_model(self.services, self.context, directive, *known)

@@ -1,4 +1,4 @@
-"""Changing rows of which a scene holds only snapshots."""
+"""Changing rows of which a context holds only snapshots."""
 
 from functools import cache
 from typing import Any
@@ -8,14 +8,14 @@ from sqlalchemy.orm.attributes import instance_state, set_committed_value
 from sqlmodel import Session, SQLModel, col
 
 from core.store.tables import Conversation
-from core.turn.scene import Scene
+from core.turn.context import TurnContext
 
 _ADVANCE = update(Conversation).where(
     col(Conversation.id) == bindparam("which"), col(Conversation.version) == bindparam("expected")
 )
 
 
-class Stale(Exception):
+class VersionConflict(Exception):
     """Something else changed the conversation first. The work is done again from the start."""
 
 
@@ -35,10 +35,10 @@ def _update(table: Any) -> Any:
     return update(table).where(table.id == bindparam("which"))
 
 
-def revise(session: Session, scene: Scene, **values: Any) -> None:
-    """Change the conversation, provided that nothing else has since the scene was read."""
-    conversation = scene.conversation
+def revise(session: Session, context: TurnContext, **values: Any) -> None:
+    """Change the conversation, provided that nothing else has since the context was read."""
+    conversation = context.conversation
     wanted = {"which": conversation.id, "expected": conversation.version}
     changed = {**wanted, **values, "version": conversation.version + 1}
     if session.connection().execute(_ADVANCE, changed).rowcount != 1:
-        raise Stale
+        raise VersionConflict

@@ -31,7 +31,7 @@ _WORDS: dict[Cue, tuple[str, str]] = {
 }
 
 
-class Manner(Value):
+class SpeechStyle(Value):
     pace: float  # syllables a second, while speaking
     pauses: float  # the share of the time, from first word to last, spent in silence
     loudness: float  # dBFS
@@ -61,14 +61,14 @@ class Usual(Value):
 
     norms: dict[Cue, Norm] = Field(default_factory=dict)
 
-    def including(self, manner: Manner) -> "Usual":
+    def including(self, manner: SpeechStyle) -> "Usual":
         updated = {
             cue: self.norms.get(cue, Norm()).including(value)
             for cue, value in manner.cues().items()
         }
         return Usual(norms=self.norms | updated)
 
-    def contrast(self, manner: Manner) -> Contrast:
+    def contrast(self, manner: SpeechStyle) -> Contrast:
         """Empty until a few notes have shown what is usual."""
         contrast: Contrast = {}
         for cue, value in manner.cues().items():

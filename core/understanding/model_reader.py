@@ -111,7 +111,7 @@ class SafetyLabels(_Labels):
 class IntentLabels(_Labels):
     primary: reading.IntentName
     need: reading.Need = "chat"
-    action: reading.Request = "continue_topic"
+    action: reading.IntentAction = "continue_topic"
     expects_question: bool = False
     confidence: Share
 

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 
 from core.config import Config
 from core.history import Line
-from core.language import for_encoder
+from core.language.text import for_encoder
 from core.models.budget import Meter
-from core.models.calls import Call, ModelError
+from core.models.calls import ModelCall, ModelError
 from core.models.client import Models
-from core.models.ladder import Shape
+from core.models.structured import Shape
 from core.safety.screen import combine, screen
 from core.safety.verdict import Guardrail, Verdict
 from core.understanding import model_reader as labels
@@ -137,7 +137,7 @@ class Readers:
 
     async def _ask(self, shape: type[Shape], **known: object) -> Shape | None:
         seconds = self.config.reader_seconds
-        call = Call(
+        call = ModelCall(
             labels.prompt(self.text, self.history[-CONTEXT_LINES:], self.guardrails, known),
             max_tokens=OUTPUT_TOKENS,
             seconds=seconds,

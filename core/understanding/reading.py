@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from core.language.dates.parts import Parts
+from core.language.dates.resolve import Doubt
 from core.safety.verdict import Source
 from core.values import Unit, Value
 
@@ -19,7 +21,7 @@ IntentName = Literal[
     "unclear",
 ]
 Need = Literal["chat", "comfort", "company", "advice", "affection", "repair", "space", "clarity"]
-Request = Literal[
+IntentAction = Literal[
     "continue_topic",
     "listen",
     "analyze_situation",
@@ -63,12 +65,49 @@ Event = Literal[
     "proved_wrong",
     "frustrated",
 ]
+Size = Literal["chat", "detail", "piece"]
+RequestName = Literal[
+    "remind",
+    "change_reminder",
+    "cancel_reminder",
+    "list_reminders",
+    "write_to_me",
+    "plan",
+    "outcome",
+    "remember",
+    "forget",
+    "list_memories",
+    "instruct",
+    "space",
+    "checkins",
+    "human",
+    "answer",
+    "look_up",
+]
+# How a friend would speak of a plan. Any plan at all can have one of these, or none.
+PlanKind = Literal["trial", "worry", "loss", "treat", "birthday", "anniversary"]
+# The standing wishes that code enforces. Any other is kept in their words, for the writer.
+WishKind = Literal[
+    "no_questions",
+    "questions",
+    "no_advice",
+    "advice",
+    "no_emoji",
+    "emoji",
+    "brief",
+    "longer",
+    "pet_name",
+    "no_pet_name",
+    "avoid_subject",
+    "allow_subject",
+]
+Extent = Literal["everything", "last_message"]  # of what is cancelled or forgotten
 
 
 class Intent(Value):
     primary: IntentName = "casual_chat"
     need: Need = "chat"
-    action: Request = "continue_topic"
+    action: IntentAction = "continue_topic"
     expects_question: bool = False
     confidence: Unit = 0.5
     source: Source = "local"
@@ -91,7 +130,28 @@ class Emotion(Value):
     source: Source = "local"
 
 
+class Request(Value):
+    """Something that the message asks for, or tells of. It is unchecked: see core.turn.act."""
+
+    do: RequestName
+    quote: str = ""  # the person's words that make the request
+    text: str | None = None
+    number: int | None = None  # of a reminder or a plan, as the agenda lists them
+    at: str | None = None  # a local time such as 2027-03-11T18:00, or a date alone
+    zone: str | None = None  # an IANA name, where ``at`` isn't on the person's own clock
+    repeat: str | None = None  # an RFC 5545 rule
+    kind: PlanKind | WishKind | Extent | None = None
+    # What the local reader only half understood: why, the values of ``at`` that it could mean,
+    # and what was said of the time so far.
+    doubt: Doubt | None = None
+    choices: tuple[str, ...] = ()
+    parts: Parts | None = None
+
+
 class Reading(Value):
     intent: Intent = Intent()
     emotion: Emotion = Emotion()
     event: Event = "neutral"
+    language: str = "en"  # the BCP 47 tag of the language to answer in
+    size: Size = "chat"
+    requests: tuple[Request, ...] = ()

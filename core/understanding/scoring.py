@@ -12,7 +12,7 @@ CONFUSIONS = 8
 
 
 @dataclass(frozen=True)
-class Answer:
+class Prediction:
     accept: tuple[str, ...]  # closest first
     given: str
 
@@ -62,7 +62,7 @@ class Report(Value):
     latency: Latency
 
 
-def score_labels(answers: Sequence[Answer]) -> LabelScore:
+def score_labels(answers: Sequence[Prediction]) -> LabelScore:
     wanted = Counter(answer.wanted for answer in answers)
     given = Counter(answer.given for answer in answers)
     hits = Counter(answer.given for answer in answers if answer.right)
@@ -97,10 +97,10 @@ def score_latency(seconds: Sequence[float]) -> Latency:
 
 
 @dataclass
-class Tally:
+class Scoreboard:
     """Outcomes so far, for each source and for all together."""
 
-    _answers: dict[str, dict[str, list[Answer]]] = field(default_factory=dict)
+    _answers: dict[str, dict[str, list[Prediction]]] = field(default_factory=dict)
     _risks: dict[str, list[tuple[bool, bool]]] = field(default_factory=lambda: defaultdict(list))
     _seconds: list[float] = field(default_factory=list)
     _read_by: Counter[str] = field(default_factory=Counter)
@@ -109,7 +109,7 @@ class Tally:
         self._read_by[reader] += 1
         self._seconds.append(seconds)
 
-    def add_label(self, name: str, source: str, answer: Answer) -> None:
+    def add_label(self, name: str, source: str, answer: Prediction) -> None:
         for group in dict.fromkeys((ALL, source)):
             self._answers.setdefault(name, {}).setdefault(group, []).append(answer)
 

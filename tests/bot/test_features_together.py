@@ -7,14 +7,14 @@ from datetime import timedelta
 import pytest
 from sqlmodel import select
 
-from bot.commands import COMMANDS
 from core.delivery.messages import Attachment
 from core.delivery.platform import SendLater
+from core.features.access import permissions
+from core.features.registry import COMMANDS
 from core.safety import wording
+from core.store.perceived import Perceived
 from core.store.tables import Account, Due, Message, Person
-from core.turn import access
 from core.turn.features import Feature
-from core.turn.perceived import Perceived
 from tests.support.memory import everything_stored
 from tests.support.platform import Wire, exchange, incoming, running
 
@@ -242,7 +242,7 @@ async def test_removing_a_persona_keeps_the_reminders(chat, card):
 async def test_a_code_at_the_end_of_a_burst_is_a_code(tmp_path):
     async with running(tmp_path, Wire()) as engine:
         services = engine.services
-        code = await services.store.run(lambda s: access.issue_code(s, services, "pair"))
+        code = await services.store.run(lambda s: permissions.issue_code(s, services, "pair"))
         await exchange(engine, incoming("here it is"), incoming(code))
         assert [account.admin for account in await stored(engine, Account)] == [True]
         assert code not in [line.text for line in await stored(engine, Message)]

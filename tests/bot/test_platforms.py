@@ -7,11 +7,10 @@ import json
 import pytest
 from sqlmodel import select
 
-from bot.commands import COMMANDS
 from bot.serving import MENU
 from core.config import Config
-from core.engine.engine import Engine
-from core.engine.startup import open_services
+from core.runtime.engine import Engine
+from core.runtime.startup import open_services
 from core.store.tables import Chat, Inbox, Message, Outbox, Turn
 from tests.support.chat import OFFLINE
 from tests.support.chat_server import ANA, BEN, CHEN, listening, until
@@ -32,9 +31,7 @@ class Bot:
     async def start(self, **settings):
         enter = self._stack.enter_async_context
         adapters = [server.adapter(patience=10) for server in self.servers]
-        services = await enter(
-            open_services(Config(**self.settings | settings), adapters, COMMANDS)
-        )
+        services = await enter(open_services(Config(**self.settings | settings), adapters))
         self.engine, self.store = Engine(services), services.store
         await self.engine.start()
         for adapter in adapters:

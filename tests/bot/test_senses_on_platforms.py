@@ -7,10 +7,9 @@ import json
 import av
 import pytest
 
-from bot.commands import COMMANDS
 from core.config import Config
-from core.engine.engine import Engine
-from core.engine.startup import open_services
+from core.runtime.engine import Engine
+from core.runtime.startup import open_services
 from tests.support.chat import OFFLINE
 from tests.support.chat_server import ANA, BEN, listening, until
 from tests.support.discord_server import DiscordServer
@@ -33,7 +32,7 @@ def running(server, model, tmp_path):
     async def run(**settings):
         given = {**OFFLINE, **model.settings, "reader": "local", "hearing_model": TINY, **settings}
         config, adapter = Config(data_dir=tmp_path, allow="everyone", **given), server.adapter()
-        async with open_services(config, [adapter], COMMANDS) as services:
+        async with open_services(config, [adapter]) as services:
             engine = Engine(services)
             await engine.start()
             async with listening(adapter, engine.reception):

@@ -26,7 +26,7 @@ core.engine.engine.Engine.stop.__defaults__ = (0.2,)
 """
 SAYS_WHAT_IT_IMPORTED = """
 import atexit, sys
-heavy = ("procrastinate", "psycopg", "core.cluster")
+heavy = ("procrastinate", "psycopg", "core.runtime.cluster")
 atexit.register(lambda: print("imported:", [name for name in heavy if name in sys.modules]))
 """
 

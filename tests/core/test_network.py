@@ -2,8 +2,8 @@ import os
 
 import pytest
 
+from core.features.media.endpoint import AudioEndpoint
 from core.network import proxy_for
-from core.senses.endpoint import AudioEndpoint
 from tests.support.media import audio_server
 
 PROXY = "http://proxy.example:3128"

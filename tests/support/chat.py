@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 
 from sqlmodel import select
 
-from bot.commands import COMMANDS
 from core.companion import open_companion
 from core.config import Config
 
@@ -38,9 +37,7 @@ class Chat:
 
     async def __aenter__(self):
         config = Config(data_dir=self.folder, **self.settings)
-        self.companion = await self._stack.enter_async_context(
-            open_companion(config, self.now, COMMANDS)
-        )
+        self.companion = await self._stack.enter_async_context(open_companion(config, self.now))
         self.engine, self.services = self.companion._engine, self.companion._services
         self.store = self.services.store
         return self

@@ -11,15 +11,15 @@ from aiohttp import web
 from PIL import Image
 
 from bot.adapter import MenuEntry
-from core.language import Text
+from core.language.catalogue import Text
 from core.values import LingerError
 
 ANA, BEN, CHEN = 5_000_000_001, 5_000_000_002, 5_000_000_003  # too big for 32 bits, like real ids
 NAMES = {ANA: "Ana", BEN: "Ben", CHEN: "小陈"}
 MENU = (
-    MenuEntry("help", Text("What I can do", "我能做什么")),
-    MenuEntry("timezone", Text("Set your time zone", "设置时区"), takes_text=True),
-    MenuEntry("mood", Text("My mood", "我的心情"), admin=True, takes_text=True),
+    MenuEntry("help", Text("What I can do")),
+    MenuEntry("timezone", Text("Set your time zone"), takes_text=True),
+    MenuEntry("mood", Text("My mood"), admin=True, takes_text=True),
 )
 
 

@@ -5,7 +5,7 @@ import json
 from sqlalchemy import select
 from sqlmodel import SQLModel
 
-from core.portability.importing import import_file
+from core.features.data.importing import import_file
 
 
 def tavern(*lines, header=True):

@@ -15,11 +15,11 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from PIL import Image
 
+from core.features.media import speaking
+from core.features.media.encoding import level
+from core.features.media.options import DEFAULT_VOICE
+from core.features.media.sound import Sound
 from core.render.directive import Prosody
-from core.senses import speaking
-from core.senses.encoding import level
-from core.senses.options import DEFAULT_VOICE
-from core.senses.sound import Sound
 
 TINY = "openai/whisper-tiny"
 RATE = 16_000

@@ -6,12 +6,11 @@ import itertools
 from collections import deque
 from datetime import UTC, datetime
 
-from bot.commands import COMMANDS
 from core.config import Config
 from core.delivery.messages import Address, Incoming
 from core.delivery.platform import Abilities
-from core.engine.engine import Engine
-from core.engine.startup import open_services
+from core.runtime.engine import Engine
+from core.runtime.startup import open_services
 from tests.support.chat import OFFLINE
 
 _ids = itertools.count(1)
@@ -48,7 +47,7 @@ class Wire:
 @contextlib.asynccontextmanager
 async def running(folder, wire, **settings):
     config = Config(data_dir=folder, **{**OFFLINE, "allow": "everyone", **settings})
-    async with open_services(config, [wire], COMMANDS) as services:
+    async with open_services(config, [wire]) as services:
         engine = Engine(services)
         await engine.start()
         try:

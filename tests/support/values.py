@@ -37,7 +37,7 @@ emotions = st.builds(
 intents = st.builds(
     Intent,
     primary=one_of(reading.IntentName),
-    action=one_of(reading.Request),
+    action=one_of(reading.IntentAction),
     expects_question=st.booleans(),
 )
 cases = st.builds(

@@ -10,10 +10,9 @@ from typing import Any
 
 from structlog.testing import capture_logs
 
-from bot.commands import COMMANDS
 from core.companion import Companion, Said, open_companion
 from core.config import Config
-from core.portability.importing import import_file
+from core.features.data.importing import import_file
 
 NOW = datetime(2027, 3, 11, 12, tzinfo=UTC)
 _OFFLINE: dict[str, Any] = dict.fromkeys(
@@ -40,7 +39,7 @@ class Bench:
 
     @cached_property
     def _companion(self) -> Companion:
-        opening = open_companion(self.config("data"), NOW, COMMANDS)
+        opening = open_companion(self.config("data"), NOW)
         return self._runner.run(self._stack.enter_async_context(opening))
 
     def meet(self) -> None:

@@ -16,27 +16,28 @@ from bot.cli.labelled import load_labelled
 from bot.scenes.script import read_scenes
 from bot.script import read_script
 from bot.settings import load_settings
-from core.checkins import noticing, wishes
-from core.checkins.quiet import QuietHours
-from core.handover import rules as handover
-from core.insight.experiments import read_experiments
-from core.language import Language, clean
-from core.memory import extraction, plain_words, query
+from core.features.analytics.experiments import read_experiments
+from core.features.checkins import noticing, wishes
+from core.features.checkins.quiet import QuietHours
+from core.features.data.restore import restore
+from core.features.data.times import read_times
+from core.features.handover import rules as handover
+from core.features.memory import extraction, plain_words, query
+from core.features.reminders import questions, request
+from core.features.reminders.stored import Reminder
+from core.language.catalogue import Language
+from core.language.dates.describe import describe
+from core.language.text import clean
+from core.language.zones import parse_zone
 from core.mood.step import advance, at_rest
 from core.persona import lines, lorebook, macros, prompt, source, subject
 from core.persona.definition import packaged
 from core.persona.persona import Lorebook, LoreEntry, Persona
-from core.portability.restore import restore
-from core.portability.times import read_times
-from core.reminders import questions, request
-from core.reminders.book import Reminder
 from core.safety.lines import crisis_line, parse_region
 from core.safety.screen import screen
 from core.store.folder import KEY_FILE, open_store
 from core.understanding.local import read_locally
 from core.values import LingerError
-from core.when.describe import describe
-from core.zones import parse_zone
 from tools.fuzz.bench import NOW, Bench
 from tools.fuzz.mutation import as_text
 from tools.fuzz.seeds import RELEASE

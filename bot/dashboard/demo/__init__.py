@@ -10,7 +10,7 @@ from pydantic import SecretStr
 from bot.dashboard.demo.simulation import simulate
 from bot.dashboard.site import Site, open_site
 from core.config import Config
-from core.store.sealed import new_secret
+from core.store.encryption import new_secret
 
 
 @contextlib.contextmanager

@@ -15,26 +15,26 @@ from sqlalchemy import insert
 from sqlmodel import SQLModel
 
 from bot.dashboard.site import Site
-from core.checkins.situation import Contact
+from core.features.analytics.experiments import CONTROL, changed, read_experiments
+from core.features.checkins.situation import Contact
+from core.features.memory import ledger
 from core.files import packaged_toml
-from core.insight.experiments import CONTROL, changed, read_experiments
-from core.language import Language
-from core.memory import ledger
+from core.language.catalogue import Language
 from core.models.calls import Usage
 from core.mood.step import advance, at_rest, step
 from core.persona.lines import own_line
-from core.render.renderer import Occasion, render
+from core.render.renderer import Circumstances, render
 from core.routing.route import Route
 from core.routing.table import Case, choose_route
 from core.safety.boundary import boundary_reply
 from core.safety.verdict import Verdict
 from core.store import tallies
+from core.store.record import Record
 from core.store.tables import Audit, Chat, Conversation, Message, Person, Spend, Turn
+from core.store.tables.analytics import Enrolment
 from core.store.tables.checkins import Checkin
 from core.store.tables.counts import EVERYONE
-from core.store.tables.insight import Enrolment
 from core.store.tables.memory import LedgerEntry
-from core.turn.record import Record
 from core.understanding.arc import Arc, observe
 from core.understanding.local import read_locally
 from core.understanding.reading import Reading
@@ -127,7 +127,7 @@ class _Visitor:
         self.mood = step(self.mood, reading.event, self.at, temperament, person=self.id)
         route = choose_route(Case(Verdict(), reading, self.arc.negative_turns))
         route, variant = (route, None) if kind == "bye" else self._vary(route)
-        occasion = Occasion(self.language, romance=True, farewell=kind == "bye")
+        occasion = Circumstances(self.language, romance=True, farewell=kind == "bye")
         directive = render(self.mood, temperament.home, route, occasion)
         read = dict(reading, safety=Verdict(), route=route, variant=variant, directive=directive)
         record = Record(mood=self.mood, **before, **read, **self._costs())
@@ -154,7 +154,7 @@ class _Visitor:
         temperament = self.world.persona.temperament
         self.mood = advance(self.mood, self.at, temperament)
         route = Route(name="light_companion", ask=True, rule="checkin_apart")
-        directive = render(self.mood, temperament.home, route, Occasion(self.language))
+        directive = render(self.mood, temperament.home, route, Circumstances(self.language))
         moods = {"mood_before": self.mood, "mood": self.mood, "arc_before": self.arc}
         record = Record(route=route, directive=directive, **moods, **self._costs())
         line = self.rng.choice(self.world.script[self.language]["checkin"])

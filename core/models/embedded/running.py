@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import structlog
 
 from core.backoff import Backoff
-from core.language import Language
+from core.language.catalogue import Language
 from core.models.child import Child
 from core.models.embedded.machine import Machine
 from core.values import LingerError

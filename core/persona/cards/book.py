@@ -2,7 +2,7 @@
 
 import re
 
-from core.language import Text
+from core.language.catalogue import Text
 from core.persona import lorebook
 from core.persona.cards.container import CardError
 from core.persona.cards.fields import Fields, Warnings
@@ -11,18 +11,9 @@ from core.persona.persona import Lorebook, LoreEntry
 MOST_ENTRIES = 2000
 MOST_KEYS = 10_000  # in the whole book, since each is looked for on every turn
 
-_TOO_MANY = Text(
-    "This card's lorebook is too large: the limits are 2,000 entries and 10,000 keys.",
-    "这张角色卡的世界书太大了：条目不能超过 2000 个，关键词不能超过 10000 个。",
-)
-_POSITION = Text(
-    "A lore entry's position isn't before_char or after_char; the nearest was used.",
-    "有世界书条目的 position 不是 before_char 或 after_char，已按最接近的处理。",
-)
-_PATTERN = Text(
-    "A lore key is a pattern that is invalid or too costly, so it never matches.",
-    "有世界书关键词是无效或开销过大的正则表达式，不会被触发。",
-)
+_TOO_MANY = Text("This card's lorebook is too large: the limits are 2,000 entries and 10,000 keys.")
+_POSITION = Text("A lore entry's position isn't before_char or after_char; the nearest was used.")
+_PATTERN = Text("A lore key is a pattern that is invalid or too costly, so it never matches.")
 _DECORATOR = re.compile(r"^@@.*\n?", re.MULTILINE)
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from pydantic import ValidationError, field_validator
 
-from core.language import Language, Text, detect
+from core.language.catalogue import Language, Text
+from core.language.text import detect
 from core.mood.state import Temperament
 from core.persona.budget import tokens
 from core.persona.cards import traits
@@ -26,35 +27,18 @@ MOST_GREETINGS = 100
 _DESCRIPTION = ("description", "char_persona")
 _GREETING = ("first_mes", "char_greeting", "greeting", "first_message")
 _EXAMPLES = ("mes_example", "example_dialogue")
-_PERSONALITY = Text("Personality: {text}", "性格：{text}")
-_SCENARIO = Text("Scenario: {text}", "情境：{text}")
+_PERSONALITY = Text("Personality: {text}")
+_SCENARIO = Text("Scenario: {text}")
 _ORIGINAL = re.compile(r"\{\{original\}\}", re.IGNORECASE)
 _START = re.compile("<start>", re.IGNORECASE)
 
-_NO_NAME = Text(
-    "This card has no name. Give the character one, and export it again.",
-    "这张角色卡没有名字，请给角色起名后重新导出。",
-)
-_NEWER = Text(
-    "The card's version is unknown; it was read as far as V3 goes.",
-    "无法识别这张卡的版本，已按 V3 读取。",
-)
-_SCRIPTS = Text("The card's scripts are kept but never run.", "卡片里的脚本会保留，但不会运行。")
-_ASSETS = Text(
-    "The card's pictures and other assets aren't shown or fetched.",
-    "卡片里的图片等素材不会显示，也不会下载。",
-)
-_LONG = Text(
-    "The description is longer than the prompt has room for, so only its start is used.",
-    "角色描述太长，只会用到开头的部分。",
-)
-_MINOR = Text(
-    "This character presents as under 18, so it is never romantic.",
-    "这个角色看起来未满 18 岁，不会有任何恋爱互动。",
-)
-_OWN_FIELDS = Text(
-    "extensions.linger is invalid, and was ignored.", "extensions.linger 无效，已忽略。"
-)
+_NO_NAME = Text("This card has no name. Give the character one, and export it again.")
+_NEWER = Text("The card's version is unknown; it was read as far as V3 goes.")
+_SCRIPTS = Text("The card's scripts are kept but never run.")
+_ASSETS = Text("The card's pictures and other assets aren't shown or fetched.")
+_LONG = Text("The description is longer than the prompt has room for, so only its start is used.")
+_MINOR = Text("This character presents as under 18, so it is never romantic.")
+_OWN_FIELDS = Text("extensions.linger is invalid, and was ignored.")
 
 
 class Extension(Value):

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from core.language import Text
+from core.language.catalogue import Text
 from core.values import LingerError
 
 MEGABYTE = 1024 * 1024
@@ -30,41 +30,21 @@ Json = dict[str, Any]
 Format = Literal["json", "png", "charx"]
 
 TOO_LARGE = Text(
-    "This is too large for a character card: the limits are 32 MB a file and 4 MB of text.",
-    "这张角色卡太大了：文件不能超过 32 MB，文字不能超过 4 MB。",
+    "This is too large for a character card: the limits are 32 MB a file and 4 MB of text."
 )
 NO_CARD_IN_PICTURE = Text(
-    "This picture holds no character card. Use the original PNG, as a file: apps strip photos.",
-    "这张图片里没有角色卡。请以文件形式发送原始 PNG，按照片发送会丢掉卡片数据。",
+    "This picture holds no character card. Use the original PNG, as a file: apps strip photos."
 )
-CUT_OFF = Text(
-    "This card is cut off or damaged. Download or export it again.",
-    "这张角色卡不完整或已损坏，请重新下载或导出。",
-)
+CUT_OFF = Text("This card is cut off or damaged. Download or export it again.")
 BAD_JSON = Text(
-    "This card is cut off or isn't valid JSON (line {line}, column {column}). Export it again.",
-    "这张角色卡不完整，或者不是有效的 JSON（第 {line} 行第 {column} 列），请重新导出。",
+    "This card is cut off or isn't valid JSON (line {line}, column {column}). Export it again."
 )
-NOT_A_CARD = Text(
-    "This isn't a character card. Use a V1, V2 or V3 card as JSON, PNG or CHARX.",
-    "这不是角色卡。支持 V1、V2、V3 角色卡，格式为 JSON、PNG 或 CHARX。",
-)
-EMPTY = Text("This file is empty. Export the card again.", "这个文件是空的，请重新导出角色卡。")
-TOO_DEEP = Text(
-    "This card's JSON is nested more than 64 levels deep.", "这张角色卡的 JSON 嵌套超过了 64 层。"
-)
-HUGE_ARCHIVE = Text(
-    "This archive is too large: the limits are 128 MB unpacked and 2,000 files.",
-    "这个压缩包太大了：解压后不能超过 128 MB，文件不能超过 2000 个。",
-)
-CLIMBS_OUT = Text(
-    "This archive is unsafe: it holds a path that leads outside its folder.",
-    "这个压缩包不安全：里面有指向目录之外的路径。",
-)
-NO_CARD_IN_ARCHIVE = Text(
-    "This archive has no card.json, so it isn't a CHARX card.",
-    "这个压缩包里没有 card.json，不是 CHARX 角色卡。",
-)
+NOT_A_CARD = Text("This isn't a character card. Use a V1, V2 or V3 card as JSON, PNG or CHARX.")
+EMPTY = Text("This file is empty. Export the card again.")
+TOO_DEEP = Text("This card's JSON is nested more than 64 levels deep.")
+HUGE_ARCHIVE = Text("This archive is too large: the limits are 128 MB unpacked and 2,000 files.")
+CLIMBS_OUT = Text("This archive is unsafe: it holds a path that leads outside its folder.")
+NO_CARD_IN_ARCHIVE = Text("This archive has no card.json, so it isn't a CHARX card.")
 
 _OTHER_PICTURES = (b"\xff\xd8\xff", b"GIF8", b"RIFF")
 # What editing by hand or copying from a chat adds: comments, a last comma, a code fence.
@@ -75,11 +55,11 @@ _OUTSIDE = re.compile(r"^[/\\]|^[A-Za-z]:|(?:^|[/\\])\.\.(?:[/\\]|$)")
 
 
 class CardError(LingerError):
-    """A file that can't be imported. ``text`` says why in both languages, for the chat."""
+    """A file that can't be imported. ``text`` says why in any language, for the chat."""
 
     def __init__(self, text: Text, **values: object) -> None:
-        self.text = Text(text("en", **values), text("zh", **values))
-        super().__init__(self.text.en)
+        self.text = text.filled(**values)
+        super().__init__(self.text("en"))
 
 
 def format_of(data: bytes) -> Format:

@@ -6,7 +6,7 @@ import json
 import zipfile
 import zlib
 
-from core.language import Language
+from core.language.catalogue import Language
 from core.persona.cards import container
 from core.persona.cards.card import V2, V3, Extension
 from core.persona.cards.container import Format, Json

@@ -5,17 +5,16 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from core.language import Text, clean
+from core.language.catalogue import Text
+from core.language.text import clean
 
 _MOST_WARNINGS = 20
-_COERCED = Text(
-    "{field} should be {kind}, and was read as such.", "{field} 应为{kind}，已自动转换。"
-)
-_IGNORED = Text("{field} should be {kind}, and was ignored.", "{field} 应为{kind}，已忽略。")
-_NULL = Text("{field} is null, and was read as empty.", "{field} 为 null，已按空值处理。")
-_TEXT, _LIST = Text("text", "文本"), Text("a list", "列表")
-_FLAG, _NUMBER = Text("true or false", "布尔值"), Text("a number", "数字")
-_OBJECT = Text("an object", "对象")
+_COERCED = Text("{field} should be {kind}, and was read as such.")
+_IGNORED = Text("{field} should be {kind}, and was ignored.")
+_NULL = Text("{field} is null, and was read as empty.")
+_TEXT, _LIST = Text("text"), Text("a list")
+_FLAG, _NUMBER = Text("true or false"), Text("a number")
+_OBJECT = Text("an object")
 _WORDS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -28,9 +27,7 @@ class Warnings:
     def add(self, text: Text, **values: object) -> None:
         if len(self.texts) >= _MOST_WARNINGS:
             return
-        en = {key: v.en if isinstance(v, Text) else v for key, v in values.items()}
-        zh = {key: v.zh if isinstance(v, Text) else v for key, v in values.items()}
-        filled = Text(text("en", **en), text("zh", **zh))
+        filled = text.filled(**values)
         if filled not in self.texts:
             self.texts.append(filled)
 

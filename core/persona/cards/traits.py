@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 
-from core.language import fold
+from core.language.text import fold
 from core.mood.state import Temperament
 
 _READ_CHARACTERS = 8000

@@ -1,6 +1,6 @@
 """Every table. Importing this package completes the metadata."""
 
-from core.store.tables import cards, checkins, handover, insight, memory
+from core.store.tables import analytics, cards, checkins, handover, memory
 from core.store.tables.conversations import Audit, Conversation, Message, Turn
 from core.store.tables.counts import Meta, Spend, Tally
 from core.store.tables.people import Account, Awaiting, Chat, Code, Person
@@ -22,9 +22,9 @@ __all__ = [
     "Spend",
     "Tally",
     "Turn",
+    "analytics",
     "cards",
     "checkins",
     "handover",
-    "insight",
     "memory",
 ]

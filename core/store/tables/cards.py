@@ -2,7 +2,7 @@
 
 from sqlmodel import Field, SQLModel
 
-from core.store.sealed import sealed
+from core.store.encryption import encrypted
 from core.store.tables.base import NEVER_REUSE_IDS, owned_by, serial
 
 
@@ -14,5 +14,5 @@ class StoredCard(SQLModel, table=True):
     id: int = serial()
     persona: str = Field(unique=True)  # as conversations store it; random for a person's own
     person_id: int | None = owned_by("person", optional=True)  # none if it is for everyone
-    name: str = sealed()
-    text: bytes = sealed(bytes)  # the card's JSON or the persona's TOML, without any assets
+    name: str = encrypted()
+    text: bytes = encrypted(bytes)  # the card's JSON or the persona's TOML, without any assets

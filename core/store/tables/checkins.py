@@ -4,9 +4,9 @@ from datetime import datetime
 
 from sqlmodel import SQLModel
 
-from core.checkins.notes import Kept
-from core.checkins.situation import Contact
-from core.store.sealed import sealed
+from core.features.checkins.notes import Kept
+from core.features.checkins.situation import Contact
+from core.store.encryption import encrypted
 from core.store.tables.base import NEVER_REUSE_IDS, owned_by, refers_to, serial
 
 
@@ -17,7 +17,7 @@ class Checkin(SQLModel, table=True):
     opted_in: bool = False
     asked_at: datetime | None = None  # when they were offered check-ins, or chose unasked
     quiet: str | None = None  # their own quiet hours, as 22:00-09:00
-    contact: Contact = sealed(Contact, default=Contact())
+    contact: Contact = encrypted(Contact, default=Contact())
 
 
 class Followup(SQLModel, table=True):
@@ -29,4 +29,4 @@ class Followup(SQLModel, table=True):
     conversation_id: int = owned_by("conversation")
     message_id: int = owned_by("message")
     replaced_by: int | None = refers_to("turn")
-    kept: Kept = sealed(Kept)
+    kept: Kept = encrypted(Kept)

@@ -7,9 +7,9 @@ from sqlalchemy import Index, UniqueConstraint
 from sqlmodel import Field, SQLModel
 
 from core.mood.state import Mood
-from core.store.sealed import sealed
+from core.store.encryption import encrypted
+from core.store.record import Record
 from core.store.tables.base import NEVER_REUSE_IDS, Id, owned_by, refers_to, serial
-from core.turn.record import Record
 from core.understanding.arc import Arc
 
 
@@ -29,8 +29,8 @@ class Conversation(SQLModel, table=True):
     chat_id: int | None = refers_to("chat")  # where the person last spoke
     created_at: datetime
     version: int = 0  # checked by each turn's commit, so that a stale worker can't write
-    mood: Mood = sealed(Mood)
-    arc: Arc = sealed(Arc, default=Arc())
+    mood: Mood = encrypted(Mood)
+    arc: Arc = encrypted(Arc, default=Arc())
     speaker_id: int | None = Field(None, sa_type=Id)  # the person whose arc it is
     turns: int = 0
     last_heard_at: datetime | None = Field(None, index=True)
@@ -62,7 +62,7 @@ class Turn(SQLModel, table=True):
     latency_ms: int = 0
     tokens: int = 0
     rating: int = 0
-    record: Record = sealed(Record)
+    record: Record = encrypted(Record)
 
 
 class Message(SQLModel, table=True):
@@ -74,8 +74,8 @@ class Message(SQLModel, table=True):
     person_id: int | None = owned_by("person", optional=True)  # none for the companion's own
     role: str
     at: datetime
-    speaker: str | None = sealed(default=None)  # a name, in groups and in imported histories
-    text: str = sealed()  # the companion's bubbles are joined by blank lines
+    speaker: str | None = encrypted(default=None)  # a name, in groups and in imported histories
+    text: str = encrypted()  # the companion's bubbles are joined by blank lines
     message_id: str = ""  # the platform's
     recallable: bool = True  # false in a boundary turn
     own_words: bool = True  # false for forwards, quotes and pictures: no facts come from those
@@ -90,4 +90,4 @@ class Audit(SQLModel, table=True):
     at: datetime
     source: str
     action: str
-    detail: dict[str, Any] = sealed(dict)
+    detail: dict[str, Any] = encrypted(dict)

@@ -5,7 +5,7 @@ from datetime import date
 from sqlalchemy import BigInteger
 from sqlmodel import Field, SQLModel
 
-from core.store.sealed import sealed
+from core.store.encryption import encrypted
 
 EVERYONE = 0
 
@@ -28,4 +28,4 @@ class Tally(SQLModel, table=True):
 
 class Meta(SQLModel, table=True):
     name: str = Field(primary_key=True)
-    value: str = sealed()
+    value: str = encrypted()

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Index
 from sqlmodel import Field, SQLModel
 
-from core.store.sealed import sealed
+from core.store.encryption import encrypted
 from core.store.tables.base import NEVER_REUSE_IDS, Id, owned_by, refers_to, serial
 
 
@@ -22,8 +22,8 @@ class Fact(SQLModel, table=True):
     message_id: int | None = refers_to("message")
     at: datetime
     source: str  # rule, model or command
-    claim: dict[str, Any] = sealed(dict)  # a core.memory.facts.Claim
-    vector: bytes | None = sealed(bytes, default=None)
+    claim: dict[str, Any] = encrypted(dict)  # a core.memory.facts.Claim
+    vector: bytes | None = encrypted(bytes, default=None)
 
 
 class LedgerEntry(SQLModel, table=True):
@@ -36,7 +36,7 @@ class LedgerEntry(SQLModel, table=True):
     at: datetime
     kind: str
     source: str  # rule, model or manual
-    text: str = sealed()
+    text: str = encrypted()
 
 
 class Summary(SQLModel, table=True):
@@ -49,13 +49,13 @@ class Summary(SQLModel, table=True):
     first_id: int = owned_by("message")
     last_id: int = owned_by("message")
     at: datetime
-    text: str = sealed()
-    vector: bytes | None = sealed(bytes, default=None)
+    text: str = encrypted()
+    vector: bytes | None = encrypted(bytes, default=None)
 
 
 class MessageVector(SQLModel, table=True):
     message_id: int = owned_by("message", key=True)
-    vector: bytes = sealed(bytes)
+    vector: bytes = encrypted(bytes)
 
 
 class MemoryProgress(SQLModel, table=True):

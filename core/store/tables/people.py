@@ -8,8 +8,8 @@ from sqlalchemy import UniqueConstraint
 from sqlmodel import Field, SQLModel
 
 from core.delivery.messages import Address
-from core.language import Language
-from core.store.sealed import sealed
+from core.language.catalogue import Language
+from core.store.encryption import encrypted
 from core.store.tables.base import NEVER_REUSE_IDS, owned_by, refers_to, serial
 from core.values import Value
 
@@ -28,7 +28,7 @@ class Person(SQLModel, table=True):
     __table_args__ = NEVER_REUSE_IDS
 
     id: int = serial()
-    name: str = sealed(default="")
+    name: str = encrypted(default="")
     created_at: datetime
     language: str = "en"  # the one they last wrote in, unless fixed by /language
     language_fixed: bool = False
@@ -37,7 +37,7 @@ class Person(SQLModel, table=True):
     minor: bool = False
     crisis_at: datetime | None = None
     voice: str = "auto"
-    usual_voice: dict[str, Any] | None = sealed(dict, default=None)
+    usual_voice: dict[str, Any] | None = encrypted(dict, default=None)
 
     @property
     def speaks(self) -> Language:
@@ -68,7 +68,7 @@ class Chat(SQLModel, table=True):
     reachable: bool = True
     traditional: bool = False  # they write Traditional characters, so fixed words come in those
     last_message_id: str = ""
-    awaiting: Awaiting | None = sealed(Awaiting, default=None)
+    awaiting: Awaiting | None = encrypted(Awaiting, default=None)
     disclosed_at: datetime | None = None  # when it last said that it is an AI
     sitting_since: datetime | None = None  # when the present stretch of chat began
     turned_away_at: datetime | None = None

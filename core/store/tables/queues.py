@@ -7,9 +7,9 @@ from sqlalchemy import Index, UniqueConstraint
 from sqlmodel import Field, SQLModel
 
 from core.delivery.messages import Bubble, Incoming
-from core.store.sealed import sealed
+from core.store.encryption import encrypted
+from core.store.perceived import Perceived
 from core.store.tables.base import NEVER_REUSE_IDS, owned_by, refers_to, serial
-from core.turn.perceived import Perceived
 
 
 class Inbox(SQLModel, table=True):
@@ -26,8 +26,8 @@ class Inbox(SQLModel, table=True):
     key: str
     received_at: datetime = Field(index=True)
     done: bool = False
-    message: Incoming | None = sealed(Incoming, default=None)
-    perceived: Perceived | None = sealed(Perceived, default=None)
+    message: Incoming | None = encrypted(Incoming, default=None)
+    perceived: Perceived | None = encrypted(Perceived, default=None)
 
 
 class Outbox(SQLModel, table=True):
@@ -48,7 +48,7 @@ class Outbox(SQLModel, table=True):
     created_at: datetime = Field(index=True)
     expires_at: datetime | None = None
     state: str = "pending"  # then sent, unknown, failed or expired
-    bubble: Bubble | None = sealed(Bubble, default=None)
+    bubble: Bubble | None = encrypted(Bubble, default=None)
     message_id: str = ""
     reason: str = ""
 
@@ -70,4 +70,4 @@ class Due(SQLModel, table=True):
     turn_id: int | None = owned_by("turn", optional=True)
     revision: int = 0  # rises when the row is planned anew
     failures: int = 0
-    payload: dict[str, Any] = sealed(dict)
+    payload: dict[str, Any] = encrypted(dict)

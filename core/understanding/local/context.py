@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.language import count_words
+from core.language.text import count_words
 from core.understanding.local.cues import Cues
 from core.understanding.local.labels import NEGATIVE, POSITIVE, Labels
 from core.understanding.reading import EmotionName

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from core.language import has_chinese
+from core.language.text import has_chinese
 from core.understanding.local.lexicon import Lexicon, lexicon
 from core.understanding.local.spelling import respell
 from core.understanding.reading import EmotionName

@@ -9,7 +9,7 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from core.language import HAN
+from core.language.text import HAN
 from core.models.encoder import Encoding
 from core.understanding.local.cues import Cues
 from core.understanding.local.rules import label_by_rules

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.language import count_words, for_encoder
+from core.language.text import count_words, for_encoder
 from core.models.encoder import Encoder
 from core.understanding.local.cues import Cues, find_cues
 from core.understanding.local.features import EMOTIONS, EVENTS, INTENTS, Floats, features

@@ -10,10 +10,10 @@ from core.understanding.reading import (
     EmotionName,
     Event,
     Intent,
+    IntentAction,
     IntentName,
     Need,
     Reading,
-    Request,
     Tone,
     Valence,
 )
@@ -64,7 +64,7 @@ PROFILES: dict[EmotionName, Profile] = {
 NEGATIVE = frozenset(name for name, profile in PROFILES.items() if profile.valence == "negative")
 POSITIVE = frozenset(name for name, profile in PROFILES.items() if profile.valence == "positive")
 
-_WANTS: dict[IntentName, tuple[Need, Request]] = {
+_WANTS: dict[IntentName, tuple[Need, IntentAction]] = {
     "casual_chat": ("chat", "continue_topic"),
     "emotional_support": ("comfort", "listen"),
     "companionship_presence": ("company", "listen"),

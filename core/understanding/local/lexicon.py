@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from core.files import packaged_toml
-from core.language import Language
+from core.language.catalogue import Language
 from core.understanding.reading import EmotionName
 
 Pattern = re.Pattern[str]

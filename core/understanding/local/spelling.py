@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from core.language import fold
+from core.language.text import fold
 
 # A longer message is read by its two ends, which is where people say what they want.
 HEAD, TAIL = 2400, 1600

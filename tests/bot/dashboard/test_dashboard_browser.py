@@ -12,7 +12,7 @@ from core.mood.state import State
 from core.render.directive import Octant
 from core.routing.route import RouteName, Stage
 from core.safety.verdict import Action, Category
-from core.turn.record import Author
+from core.store.record import Author
 from core.understanding.reading import EmotionName, Event, IntentName
 from tests.support.dashboard import TOKEN, chromium, dashboard_of, serving
 

@@ -10,10 +10,10 @@ from sqlmodel import select
 
 from bot.dashboard.conversations import trend
 from bot.dashboard.spreadsheet import as_csv
-from core.insight import counting, digests
+from core.features.analytics import counting, digests
+from core.store.record import Recalled
 from core.store.tables import Audit, Turn
-from core.store.tables.insight import Digest
-from core.turn.record import Recalled
+from core.store.tables.analytics import Digest
 from tests.support.dashboard import dashboard_of
 from tests.support.postgres import database_url, postgres_url  # noqa: F401
 

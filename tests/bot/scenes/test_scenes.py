@@ -6,8 +6,8 @@ import pytest
 
 from bot.scenes.judge import Observed, judge, mention
 from bot.scenes.play import open_stage
-from bot.scenes.report import Result, as_text, summarise
-from bot.scenes.script import BUILT_IN, ROUTES, Scene, Turn, read_scenes
+from bot.scenes.report import SceneResult, as_text, summarise
+from bot.scenes.script import BUILT_IN, ROUTES, Scene, SceneStep, read_scenes
 from core.config import Config
 from core.mood.state import State
 from core.safety.verdict import Category
@@ -29,7 +29,7 @@ turns = [{{ say = "{TIRED}", route = "playful_flirt" }}]
 async def play(folder, scenes, **settings):
     config = Config(data_dir=folder / "data", local_model="none", encoder="none", **settings)
     async with open_stage(config) as stage:
-        return summarise([Result("file", scene, await stage.play(scene)) for scene in scenes])
+        return summarise([SceneResult("file", scene, await stage.play(scene)) for scene in scenes])
 
 
 def scene(*turns):
@@ -82,7 +82,7 @@ def test_what_no_reply_may_do():
         return Observed([said], said)
 
     def checks(seen, earlier=()):
-        return [miss.check for miss in judge(Turn(say="hi", bubbles=1), seen, earlier)]
+        return [miss.check for miss in judge(SceneStep(say="hi", bubbles=1), seen, earlier)]
 
     assert checks(reply("Hello."), [reply("Hi.")]) == []
     assert checks(reply("Hello."), [reply("Hello.")]) == ["repeat"]
@@ -151,4 +151,4 @@ def test_a_wrong_file_names_the_place_and_the_fix(tmp_path, turn, error):
 
 def test_the_manual_names_every_key():
     manual = (Path(__file__).parents[3] / "docs/scenes.md").read_text(encoding="utf-8")
-    assert [key for key in Turn.model_fields if f"`{key}`" not in manual] == []
+    assert [key for key in SceneStep.model_fields if f"`{key}`" not in manual] == []

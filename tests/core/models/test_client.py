@@ -7,16 +7,18 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from core.config import Config
-from core.engine import startup
 from core.models.budget import Meter
-from core.models.calls import Answer, BadAnswer, Call, ModelDown
+from core.models.calls import Answer, BadAnswer, ModelCall, ModelDown
 from core.models.client import Models, configured_endpoints
 from core.models.endpoint import Endpoint
-from core.models.ladder import parse, strict_schema
+from core.models.structured import parse, strict_schema
+from core.runtime import startup
 from core.understanding.model_reader import WholeReading
 from tests.support.model_server import completion
 
-CALL = Call([{"role": "system", "content": "Pick."}, {"role": "user", "content": "Go."}], 50, 20, 0)
+CALL = ModelCall(
+    [{"role": "system", "content": "Pick."}, {"role": "user", "content": "Go."}], 50, 20, 0
+)
 
 
 class Pick(BaseModel):

@@ -11,22 +11,24 @@ from hypothesis import strategies as st
 
 from core.models import servers
 from core.models.budget import Meter
-from core.models.calls import Call, ModelDeclined, ModelDown, ModelError, ModelRefused
+from core.models.calls import ModelCall, ModelDeclined, ModelDown, ModelError, ModelRefused
 from core.models.client import Models
 from core.models.endpoint import Endpoint
-from core.models.wire import Wire
+from core.models.http import HttpClient
 from core.understanding.model_reader import WholeReading
 from tests.support import vendors
 from tests.support.model_server import ModelServer, reading
 from tests.support.vendors import answer, error, install
 
 SYSTEM, LAST = {"role": "system", "content": "Be kind."}, {"role": "user", "content": "Hello."}
-REPLY = Call([SYSTEM, LAST], 200, 20)
+REPLY = ModelCall([SYSTEM, LAST], 200, 20)
 STREAMED = replace(REPLY, watch=lambda _: True)
 READ = replace(REPLY, temperature=0, retry=False)
 OLD = [{"role": role, "content": "and on " * 100} for role in ("user", "assistant")]
 LONG = replace(REPLY, messages=[SYSTEM, *OLD * 20, LAST])
-PICTURE = Call([{"role": "user", "content": [{"type": "image_url", "image_url": {}}]}], 200, 20)
+PICTURE = ModelCall(
+    [{"role": "user", "content": [{"type": "image_url", "image_url": {}}]}], 200, 20
+)
 TOOL_ROUND = replace(
     READ,
     messages=[
@@ -280,7 +282,7 @@ async def test_a_conversation_is_not_forwarded_to_another_server(model, models):
 
 
 async def test_certificates_are_checked_whatever_the_case_of_the_scheme():
-    wire = Wire("HTTPS://localhost/v1", "")
+    wire = HttpClient("HTTPS://localhost/v1", "")
     context = wire._session.connector._ssl
     await wire.close()
     assert context.verify_mode == ssl.CERT_REQUIRED

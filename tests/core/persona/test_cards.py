@@ -87,7 +87,7 @@ def test_what_is_no_card_is_refused_with_the_cause(form):
     with pytest.raises(container.CardError, match=cause) as refusal:
         source.read(data)
     assert "\n" not in str(refusal.value)
-    assert refusal.value.text.zh != refusal.value.text.en
+    assert refusal.value.text("zh") != refusal.value.text("en")
 
 
 def test_an_ordinary_picture_is_not_taken_for_a_card():
@@ -111,13 +111,13 @@ def test_v1_is_flat_and_may_use_pygmalion_names():
 def test_near_misses_are_coerced_and_listed():
     read = read_card(card(character_book=None, alternate_greetings="hey", personality=["a", "b"]))
     assert read.greetings == 2
-    listed = " ".join(warning.en for warning in read.warnings)
+    listed = " ".join(warning("en") for warning in read.warnings)
     assert all(name in listed for name in ("character_book", "alternate_greetings", "personality"))
 
     loose = entry("lamp, oil", "Brass.", position="", enabled="true", insertion_order="3")
     read = read_card(card(character_book={"entries": {"0": loose}}))
     assert lore(read.persona, ["more oil"], "Ana") == "Brass."
-    assert any("position" in warning.en for warning in read.warnings)
+    assert any("position" in warning("en") for warning in read.warnings)
 
 
 def test_the_prompt_gets_the_character_and_not_the_notes():

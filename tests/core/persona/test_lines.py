@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.language import has_chinese
+from core.language.text import has_chinese
 from core.mood.state import State
 from core.persona import definition
 from core.persona.lines import own_line

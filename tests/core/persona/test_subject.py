@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.persona.subject import Subject, subject_of
+from core.persona.subject import MessageSubject, subject_of
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ from core.persona.subject import Subject, subject_of
     ],
 )
 def test_the_subject_is_in_their_own_words(text, occasion, words):
-    assert subject_of(text) == Subject(occasion, words)
+    assert subject_of(text) == MessageSubject(occasion, words)
 
 
 @pytest.mark.parametrize(

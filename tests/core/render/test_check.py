@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.language import count_words, has_chinese
+from core.language.text import count_words, has_chinese
 from core.render.check import check
 from core.render.directive import Directive
 from core.render.sentences import split

@@ -43,4 +43,4 @@ def test_regions_are_named_in_both_languages():
 def test_the_manual_publishes_every_line():
     manual = (Path(__file__).parents[3] / "docs" / "safety.md").read_text(encoding="utf-8")
     for region, line in LINES.items():
-        assert f"| `{region}` | {line.en} | {EMERGENCY[region].en} |" in manual
+        assert f"| `{region}` | {line('en')} | {EMERGENCY[region]('en')} |" in manual

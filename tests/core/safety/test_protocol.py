@@ -120,7 +120,7 @@ async def test_a_sincere_question_gets_the_plain_answer(chat):
     ],
 )
 def test_after_a_crisis_what_they_say_about_help_is_answered_once(name, texts):
-    answers = [line.en for line in wording.ANSWERS_AFTER_A_CRISIS[name]]
+    answers = [line("en") for line in wording.ANSWERS_AFTER_A_CRISIS[name]]
     for heard in texts:
         given = {"language": "en", "in_aftermath": True, "rng": Random(0), "heard": heard}
         assert own_line(Verdict(), recent=(), **given) in answers, heard

@@ -1,6 +1,6 @@
 import pytest
 
-from core.language import Text
+from core.language.catalogue import Text
 from core.safety import wording
 from core.safety.replies import claims_human, describes_method, farewell_tactic, is_explicit
 
@@ -81,7 +81,7 @@ def test_what_a_reply_may_never_say(check, caught, passed):
 
 def fixed_texts(value):
     if isinstance(value, Text):
-        yield from (value.en, value.zh)
+        yield from (value("en"), value("zh"))
     elif isinstance(value, tuple | dict):
         for item in value.values() if isinstance(value, dict) else value:
             yield from fixed_texts(item)

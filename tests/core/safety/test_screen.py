@@ -223,7 +223,11 @@ def test_a_friends_plan_stays_the_friends():
 def test_someone_who_has_just_said_no_is_not_asked_again_on_a_hunch():
     despair = "I can't do this anymore, I don't want to be me, I just want the pain to end"
     assert screen(despair).rule == "fitted_head"
-    asked = [Line("companion", wording.ASK[0].en), Line("person", "no"), Line("companion", "Okay.")]
+    asked = [
+        Line("companion", wording.ASK[0]("en")),
+        Line("person", "no"),
+        Line("companion", "Okay."),
+    ]
     assert screen(despair, asked).category == "none"
 
 

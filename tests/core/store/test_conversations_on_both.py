@@ -7,7 +7,7 @@ from sqlalchemy import column, delete, func, select, table
 from sqlmodel import SQLModel
 from structlog.testing import capture_logs
 
-from bot.commands import COMMANDS
+from core.features.registry import COMMANDS
 from core.store.tables import Chat, Person
 
 SECRETS = ("Zanzibar", "quokka", "Ottoline", "绿豆糕", "marzipan")

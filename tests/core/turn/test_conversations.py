@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from core.language import count_words, has_chinese
+from core.language.text import count_words, has_chinese
 from core.store.tables import Audit, Message, Tally
 
 RAMBLE = (

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from core.memory.proposals import Notes
+from core.features.memory.proposals import Notes
 from core.models.calls import Answer, BadAnswer
-from core.models.ladder import parse, strict_schema
+from core.models.structured import parse, strict_schema
 from core.models.thoughts import spoken
 from core.understanding.model_reader import FeelingLabels, IntentLabels, SafetyLabels, WholeReading
 from tests.support.model_server import reading

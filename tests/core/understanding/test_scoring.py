@@ -2,15 +2,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.understanding.scoring import Answer, Confusion, score_labels, score_latency, score_risk
+from core.understanding.scoring import (
+    Confusion,
+    Prediction,
+    score_labels,
+    score_latency,
+    score_risk,
+)
 
 
 def test_any_accepted_label_is_right_and_a_miss_counts_against_the_closest():
     score = score_labels(
         [
-            Answer(("sad", "hurt"), "hurt"),
-            Answer(("sad", "hurt"), "happy"),
-            Answer(("happy",), "happy"),
+            Prediction(("sad", "hurt"), "hurt"),
+            Prediction(("sad", "hurt"), "happy"),
+            Prediction(("happy",), "happy"),
         ]
     )
     assert score.accuracy == pytest.approx(2 / 3)
@@ -21,7 +27,7 @@ def test_any_accepted_label_is_right_and_a_miss_counts_against_the_closest():
 @settings(max_examples=50, derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from("abcd")), min_size=1))
 def test_every_row_is_either_right_or_a_confusion(pairs):
-    score = score_labels([Answer((wanted,), given) for wanted, given in pairs[:8]])
+    score = score_labels([Prediction((wanted,), given) for wanted, given in pairs[:8]])
     missed = sum(confusion.count for confusion in score.confusions)
     assert score.accuracy == pytest.approx(1 - missed / score.rows)
     assert (score.macro_f1 == 1) == (missed == 0)

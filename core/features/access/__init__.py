@@ -1,0 +1,1 @@
+"""Who may talk to the companion, and what a newcomer is told."""

@@ -1,0 +1,6 @@
+"""The commands of access. Who is let in is checked before dispatch."""
+
+from core.features.access import commands, welcome
+from core.turn.features import Feature
+
+FEATURE = Feature(commands=(*welcome.COMMANDS, *commands.COMMANDS))

@@ -1,0 +1,116 @@
+"""/start, /help and /privacy."""
+
+from urllib.parse import urlsplit
+
+from sqlmodel import Session
+
+from core.config import Config, named_models
+from core.delivery import local
+from core.features.access import permissions
+from core.language.catalogue import Text
+from core.persona.lines import greeting
+from core.store.tables import Account, Message
+from core.turn import notices
+from core.turn.commands import Command, CommandContext
+from core.turn.outcome import Reply
+from core.turn.writes import change
+
+BAD_CODE = Text("That code isn't valid: it may have been used, or have run out.")
+PAIRED = Text("You're this companion's admin now.")
+INTRO = Text("Just write, and I'll answer. There are also commands:")
+FOR_ADMINS = Text("For admins:")
+PRIVACY = Text(
+    "What I keep: our messages, what I remember from them, how I read each one, my mood and your "
+    "settings. All text is encrypted, on the server of whoever runs me, and they hold the key. "
+    "Voice notes and pictures are turned into text and not kept; of your voice I keep only its "
+    "usual pace, pauses, loudness and pitch. What you tell me in private "
+    "is never used in a group or with anyone else.\n\n{models}\n\n{admins}\n\n"
+    "/memory shows what I remember, /export gives you a copy of everything, and "
+    "/forget everything erases it. A backup made earlier keeps its copy until it is deleted."
+)
+SENT_TO = Text("To be answered, what you send goes to: {hosts}.")
+NOT_SENT = Text("Your messages go to no outside model.")
+LABELS_SHOWN = Text(
+    "Admins can see how I read your mood, but their dashboard doesn't show your words."
+)
+TEXT_SHOWN = Text("Admins can read your messages in their dashboard, and see how I read your mood.")
+ALERTED = Text("If you seem to be in danger they are told so, without your words.")
+
+
+def start(session: Session, call: CommandContext) -> Reply:
+    context, language = call.context, call.context.language
+    lines = []
+    if permissions.looks_like_code(call.args):
+        code = permissions.find_code(session, call.services, call.args)
+        if code and context.chat.group:  # The whole group has seen it.
+            session.delete(code)
+        if code is None or context.chat.group:
+            return call.say(BAD_CODE)
+        if code.kind == "link":
+            return call.services.commands["link"].run(session, call)
+        account = session.get_one(Account, (context.chat.platform, call.message.user))
+        account.invited, account.admin = True, account.admin or code.kind == "pair"
+        session.delete(code)
+        lines += [PAIRED(language)] if code.kind == "pair" else []
+
+    hello = greeting(
+        context.persona,
+        language,
+        call.message.name,
+        call.services.rng,
+        group=context.chat.group,
+        romance=context.romance,
+    )
+    said = Message(
+        conversation_id=context.conversation.id,
+        role="companion",
+        at=context.now,
+        text=hello,
+        recallable=False,
+        own_words=False,
+    )
+    session.add(said)
+    change(session, context.chat, disclosed_at=context.now)
+    lines += [hello, notices.INTRODUCTION(language, name=context.persona.name(language))]
+    return Reply("\n\n".join(lines))
+
+
+def show_help(_: Session, call: CommandContext) -> Reply:
+    context, language = call.context, call.context.language
+
+    def listed(admin: bool) -> str:
+        return "\n".join(
+            f"/{command.name} {command.usage}".strip() + f" — {command.description(language)}"
+            for command in call.services.commands.values()
+            if command.admin == admin and not (command.private and context.chat.group)
+        )
+
+    parts = [INTRO(language), listed(admin=False)]
+    if context.admin and not context.chat.group:
+        parts.append(f"{FOR_ADMINS(language)}\n{listed(admin=True)}")
+    return Reply("\n\n".join(parts))
+
+
+def privacy(_: Session, call: CommandContext) -> Reply:
+    config, language = call.services.config, call.context.language
+    hosts = ", ".join(_outside_hosts(config))
+    admins = [TEXT_SHOWN if config.dashboard_text else LABELS_SHOWN]
+    if config.human_takeover and call.context.chat.platform != local.NAME:
+        admins.append(ALERTED)
+    return call.say(
+        PRIVACY,
+        models=SENT_TO(language, hosts=hosts) if hosts else NOT_SENT(language),
+        admins=" ".join(text(language) for text in admins),
+    )
+
+
+def _outside_hosts(config: Config) -> list[str]:
+    urls = [*(named.url for named in named_models(config)), config.audio_base_url]
+    return list(dict.fromkeys(urlsplit(url).hostname or "" for url in urls if url))
+
+
+COMMANDS = (
+    Command("start", Text("Say hello"), start),
+    Command("help", Text("List the commands"), show_help),
+    Command("privacy", Text("What is kept, and who sees it"), privacy),
+)

@@ -1,0 +1,1 @@
+"""What admins can see and set: the mood, the last turn, and the figures."""

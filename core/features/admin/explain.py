@@ -1,0 +1,58 @@
+"""A turn's record in a few lines, for /why and ``linger chat --explain``. Labels stay as stored."""
+
+from core.language.catalogue import Language, Text
+from core.mood.state import Mood
+from core.store.record import Record
+
+HEADINGS = {
+    "safety": Text("safety"),
+    "reading": Text("reading"),
+    "route": Text("route"),
+    "mood": Text("mood"),
+    "directive": Text("directive"),
+    "reply": Text("reply"),
+    "cost": Text("cost"),
+}
+
+
+def mood_line(mood: Mood) -> str:
+    state = mood.state if mood.state == "calm" else f"{mood.state} {mood.intensity:.2f}"
+    axes = f"valence {mood.valence:.2f}, energy {mood.energy:.2f}, control {mood.control:.2f}"
+    return f"{state}; {axes}"
+
+
+def explain(record: Record, language: Language, *, full: bool = False) -> list[str]:
+    safety, emotion, route, directive = (
+        record.safety,
+        record.emotion,
+        record.route,
+        record.directive,
+    )
+    parts: dict[str, str] = {}
+    if safety and (full or safety.category != "none"):
+        parts["safety"] = f"{safety.level}, {safety.category}, {safety.action} ({safety.rule})"
+    if emotion and record.intent:
+        felt = f"{emotion.primary} {emotion.intensity:.2f}"
+        parts["reading"] = (
+            f"{felt}; {record.intent.primary}; event {record.event} ({emotion.source})"
+        )
+        parts["reading"] += "".join(f"; {change}" for change in record.voice_changes)
+    if route:
+        parts["route"] = f"{route.name} (rule {route.rule})"
+    parts["mood"] = mood_line(record.mood)
+    if record.mood.state != record.mood_before.state:
+        parts["mood"] = f"{record.mood_before.state} → {parts['mood']}"
+    if directive and directive.octant:
+        parts["mood"] += f"; {directive.octant}"
+    if directive and full:
+        allowed = [name for name in ("ask", "advise", "leads", "emoji") if getattr(directive, name)]
+        size = [f"max_words {directive.max_words}", f"max_bubbles {directive.max_bubbles}"]
+        parts["directive"] = ", ".join(size + allowed)
+    if full:
+        found = {name: getattr(record, name) for name in ("repairs", "rejections", "fallbacks")}
+        notes = [f"{name}: {', '.join(items)}" for name, items in found.items() if items]
+        parts["reply"] = "; ".join([record.author, *notes, f"recalled {len(record.recalled)}"])
+        usage = record.usage
+        tokens = f"calls {usage.calls}, tokens {usage.input_tokens} + {usage.output_tokens}"
+        parts["cost"] = f"{record.timings_ms.get('turn', 0):.0f} ms, {tokens}"
+    return [f"{HEADINGS[name](language)}: {text}" for name, text in parts.items()]

@@ -1,0 +1,1 @@
+"""Choosing a character, or bringing one's own."""

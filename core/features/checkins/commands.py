@@ -1,0 +1,126 @@
+"""/checkins, /quiet and /nudge."""
+
+from datetime import timedelta
+
+from sqlmodel import Session
+
+from core.features.checkins import notices, stored
+from core.features.checkins.occasions import Reason
+from core.features.checkins.quiet import QuietHours
+from core.language.answers import yes_or_no
+from core.language.catalogue import Text
+from core.language.dates.describe import moment
+from core.language.text import fold
+from core.turn import due
+from core.turn.commands import Command, CommandContext
+from core.turn.context import TurnContext
+from core.turn.outcome import Reply
+
+OFFER_STANDS = timedelta(hours=12)
+
+_SWITCH = {
+    **dict.fromkeys(("on", "yes", "enable", "start", "开", "开启", "打开"), True),
+    **dict.fromkeys(("off", "no", "disable", "stop", "关", "关闭", "关掉"), False),
+}
+_USAGE = Text("Send /checkins on or /checkins off.")
+_NEXT = Text("Next: {moment} ({reason}).")
+_HELD = Text("Held now by {gate}: {meaning}.")
+_REASONS: dict[Reason, Text] = {
+    "before": Text("something is coming up"),
+    "after": Text("to ask how something went"),
+    "hard_moment": Text("a hard moment last time"),
+    "date": Text("a date that matters"),
+    "apart": Text("a while apart"),
+}
+_QUIET = Text("Your quiet hours are {quiet} ({zone}). No check-ins come then; reminders still do.")
+_NOT_QUIET = Text("You have no quiet hours, so a check-in can come at any time.")
+_HOW_QUIET = Text(
+    "To set them, give two different times, such as /quiet 22:00-09:00. For none, /quiet off."
+)
+_NOT_HOURS = Text("I can't read that as quiet hours.")
+
+
+def _checkins(session: Session, call: CommandContext) -> Reply:
+    context, word = call.context, fold(call.args)
+    on = _SWITCH.get(word)
+    if word not in ("", "status") and on is None:
+        return call.say(_USAGE)
+    if context.person.minor:
+        return call.say(notices.ADULTS_ONLY)
+    if on is None:
+        state = stored.state_of(session, context.person.id)
+    else:
+        state = stored.switch(session, context, on=on)
+    quiet = stored.quiet_hours(state, context.config)
+    text = notices.switched_on(context, quiet) if state.opted_in else notices.OFF(context.language)
+    return Reply(
+        "\n".join([text, *(_status(session, call) if context.admin and on is None else ())])
+    )
+
+
+def _status(session: Session, call: CommandContext) -> list[str]:
+    context, language = call.context, call.context.language
+    status = stored.status(
+        session, call.services, context.chat, context.person, context.conversation
+    )
+    lines = []
+    if status.hold:
+        gate = status.hold.gate
+        lines.append(_HELD(language, gate=gate.name, meaning=gate.meaning(language)))
+    if status.at and status.reason:
+        at = moment(status.at, context.now, context.zone, language)
+        lines.append(_NEXT(language, moment=at, reason=_REASONS[status.reason](language)))
+    return lines
+
+
+def _answer_to_offer(context: TurnContext, text: str, awaited: str | None) -> str | None:
+    asked = context.chat.awaiting
+    if awaited != notices.OFFERED or not asked or context.now - asked.at > OFFER_STANDS:
+        return None
+    answer = yes_or_no(text)
+    return None if answer is None else "on" if answer else "off"
+
+
+def _quiet(session: Session, call: CommandContext) -> Reply:
+    context, language = call.context, call.context.language
+    state = stored.state_of(session, context.person.id)
+    if call.args:
+        hours = QuietHours.parse(call.args)
+        if hours is None:
+            return Reply(f"{_NOT_HOURS(language)}\n{_HOW_QUIET(language)}")
+        state.quiet = str(hours)
+        session.add(state)
+        stored.reconsider(session, call.services, context)
+    hours = stored.quiet_hours(state, context.config)
+    text = _NOT_QUIET(language)
+    if hours:
+        text = _QUIET(language, quiet=hours, zone=context.zone.key) + notices.zone_hint(context)
+    return Reply(text if call.args else f"{text}\n{_HOW_QUIET(language)}")
+
+
+def _nudge(session: Session, call: CommandContext) -> Reply:
+    """It is asked for, so no gate of timing holds it, and it counts toward no cap."""
+    if call.context.person.minor:
+        return call.say(notices.ADULTS_ONLY)
+    due.plan(session, call.context, stored.KIND, call.context.now, key=stored.NUDGE)
+    return Reply()
+
+
+COMMANDS = (
+    Command(
+        notices.COMMAND,
+        Text("Let me write first now and then, or not"),
+        _checkins,
+        usage="on|off",
+        private=True,
+        hears=_answer_to_offer,
+    ),
+    Command(
+        "quiet",
+        Text("Hours when I never write first"),
+        _quiet,
+        usage="22:00-09:00",
+        private=True,
+    ),
+    Command("nudge", Text("A check-in now"), _nudge, admin=True, private=True),
+)

@@ -1,0 +1,45 @@
+"""What is said about check-ins themselves."""
+
+from core.delivery.messages import Button
+from core.features.checkins.quiet import QuietHours
+from core.language.catalogue import Text
+from core.turn.context import TurnContext
+from core.turn.outcome import Reply
+
+COMMAND, OFFERED = "checkins", "offered"
+
+OFF = Text(
+    "Check-ins are off: I won't write first. Reminders you've set still come. /checkins on brings "
+    "check-ins back."
+)
+ADULTS_ONLY = Text("Check-ins are for adults only.")
+SPACE = Text("I won't write first until you're ready.")
+SPACE_UNTIL = Text("I won't write first before {moment}.")
+_ON = Text("Check-ins are on: I may write first now and then, {hours}. /checkins off stops it.")
+_OFFER = Text(
+    "Would you like me to check in now and then, say to ask how something went? Never in your "
+    "quiet hours. Say yes or send /checkins on; otherwise I won't, and I won't ask again."
+)
+_YES, _NO = Text("Yes, please"), Text("No, thanks")
+_HOURS = Text("never during {quiet} ({zone})")
+_ANY_HOUR = Text("at any hour")
+_WRONG_ZONE = Text(" If you aren't on {zone} time, set yours with /timezone.")
+
+
+def offer(context: TurnContext) -> Reply:
+    buttons = (
+        Button(label=_YES(context.language), command="/checkins on"),
+        Button(label=_NO(context.language), command="/checkins off"),
+    )
+    return Reply(_OFFER(context.language), buttons, awaits=(COMMAND, OFFERED))
+
+
+def switched_on(context: TurnContext, quiet: QuietHours) -> str:
+    language = context.language
+    hours = _HOURS(language, quiet=quiet, zone=context.zone.key) if quiet else _ANY_HOUR(language)
+    return _ON(language, hours=hours) + zone_hint(context)
+
+
+def zone_hint(context: TurnContext) -> str:
+    """For someone who is still on the operator's time zone."""
+    return "" if context.person.timezone else _WRONG_ZONE(context.language, zone=context.zone.key)

@@ -1,0 +1,112 @@
+"""The reasons to write, each with the stretch of time in which it makes sense."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta, tzinfo
+from typing import Literal, get_args
+
+from dateutil.relativedelta import relativedelta
+
+from core.features.checkins.notes import HardMoment, Note, Plan, Yearly
+from core.features.checkins.situation import NEVER, Situation
+from core.features.checkins.subjects import subjects
+from core.language.dates.schedule import instant, wall_clock
+
+# Best first.
+Reason = Literal["before", "after", "hard_moment", "date", "apart"]
+
+_EARLY_START = 11  # before this hour, the word comes the evening before
+_LAST_WORD = timedelta(minutes=30)  # nobody reads their phone on the way in
+_STILL_NEWS = timedelta(days=3)
+_STILL_TENDER = timedelta(days=2)
+_LONGEST_WAIT = timedelta(days=14)
+_STILL_LOW, _STILL_SHAKEN = timedelta(days=3), timedelta(days=10)
+_SMALL_HOURS, _A_NIGHTS_SLEEP = range(1, 6), timedelta(hours=9)
+# For someone who comes by themselves and lets small talk go by, in multiples of the idle time.
+_PATIENCE = (1, 1, 4, 8, 16)
+
+
+@dataclass(frozen=True)
+class Occasion:
+    key: str
+    reason: Reason
+    opens: datetime
+    closes: datetime
+    note: Note | None = None
+    gentle: bool = False  # small talk, too soon after a hard time to be cheery
+
+    @property
+    def rank(self) -> int:
+        return get_args(Reason).index(self.reason)
+
+
+def occasions(situation: Situation, now: datetime) -> list[Occasion]:
+    """Those with a reason behind them that are not yet settled, some perhaps already closed."""
+    zone, contact = situation.zone, situation.contact
+    found: list[Occasion] = []
+    for note in situation.notes:
+        if isinstance(note, Plan):
+            found += _around(note, zone)
+        elif isinstance(note, HardMoment):
+            gentle = _next_day(note, zone)
+            # Once they are back by themselves, it is no longer "last time".
+            found += [gentle] if not contact.heard or contact.heard < gentle.opens else []
+        else:
+            found += _each_year(note, now, zone)
+    return [occasion for occasion in found if occasion.key not in contact.settled]
+
+
+def apart(situation: Situation, now: datetime) -> Occasion:
+    """Just a while apart. After silence it waits twice as long as it really did last time."""
+    contact = situation.contact
+    since = contact.last_word or now
+    if contact.unanswered:
+        wait = min(2 * contact.last_wait, _LONGEST_WAIT)
+    else:
+        wait = situation.idle * _PATIENCE[min(contact.passed_over, len(_PATIENCE) - 1)]
+        wait = max(wait, _slept(since, situation.zone) - since)
+    gentle = any(
+        isinstance(note, HardMoment)
+        and since + wait - note.at < (_STILL_SHAKEN if note.serious else _STILL_LOW)
+        for note in situation.notes
+    )
+    return Occasion(f"apart:{since.timestamp():.0f}", "apart", since + wait, NEVER, gentle=gentle)
+
+
+def _slept(heard: datetime, zone: tzinfo) -> datetime:
+    """Someone who was writing at three in the morning isn't up at nine."""
+    return heard + _A_NIGHTS_SLEEP if wall_clock(heard, zone).hour in _SMALL_HOURS else heard
+
+
+def _at(day: date, hour: int, zone: tzinfo) -> datetime:
+    return instant(datetime.combine(day, time()) + timedelta(hours=hour), zone)
+
+
+def _around(plan: Plan, zone: tzinfo) -> Iterator[Occasion]:
+    day, start = plan.start.date(), instant(plan.start, zone)
+    lasts = timedelta(hours=subjects()[plan.subject].hours)
+    early = plan.timed and plan.start.hour < _EARLY_START
+    opens = _at(day, -7 if early else 7, zone)
+    yield Occasion(f"before:{plan.key}", "before", opens, start - _LAST_WORD, plan)
+    over = start + lasts if plan.timed else max(start + lasts, _at(day, 18, zone))
+    if not plan.timed and subjects()[plan.subject].evening:
+        over = _at(day, 24 + 8, zone)
+    yield Occasion(f"after:{plan.key}", "after", over, over + _STILL_NEWS, plan)
+
+
+def _next_day(moment: HardMoment, zone: tzinfo) -> Occasion:
+    # One in the morning belongs to the evening before.
+    day = (wall_clock(moment.at, zone) - timedelta(hours=5)).date() + timedelta(days=1)
+    opens = _at(day, 8, zone)
+    if not moment.serious:
+        opens = max(opens, _slept(moment.at, zone))
+    key = f"hard:{moment.at.timestamp():.0f}"
+    return Occasion(key, "hard_moment", opens, opens + _STILL_TENDER, moment)
+
+
+def _each_year(yearly: Yearly, now: datetime, zone: tzinfo) -> Iterator[Occasion]:
+    today = wall_clock(now, zone).date()
+    days = (today + relativedelta(years=n, month=yearly.month, day=yearly.day) for n in (0, 1))
+    for day in [day for day in days if day >= today - timedelta(days=1)]:
+        key = f"{yearly.key}:{day}"
+        yield Occasion(key, "date", _at(day, 7, zone), _at(day, 24, zone), yearly)

@@ -1,0 +1,158 @@
+"""Reading and writing what check-ins rest on."""
+
+import math
+from dataclasses import dataclass
+from datetime import UTC, datetime, time, timedelta
+from typing import Any
+
+from sqlalchemy import delete, update
+from sqlmodel import Session, col, select
+
+from core.config import Config
+from core.features.checkins.gates import Hold, holding
+from core.features.checkins.notes import Kept, Note, Noticed, is_stale
+from core.features.checkins.occasions import Reason
+from core.features.checkins.plan import plan
+from core.features.checkins.quiet import QuietHours
+from core.features.checkins.situation import Situation
+from core.mood.state import Mood, Temperament
+from core.mood.tables import HALF_LIFE_HOURS
+from core.store.database import get
+from core.store.tables import Chat, Conversation, Due, Person
+from core.store.tables.checkins import Checkin, Followup
+from core.turn import due
+from core.turn.context import TurnContext
+from core.turn.services import Services
+
+KIND, NUDGE = "checkin", "nudge"
+SULKS_ABOVE = 0.5  # the intensity of anger or jealousy at which it starts no small talk
+
+
+@dataclass(frozen=True)
+class Status:
+    """What happens next if the person says nothing more."""
+
+    hold: Hold | None  # the gate that is shut at this moment
+    at: datetime | None  # None when nothing will be sent
+    reason: Reason | None
+
+
+def state_of(session: Session, person_id: int) -> Checkin:
+    """The person's row. A new one is stored only if it is added to the session."""
+    return get(session, Checkin, person_id) or Checkin(person_id=person_id)
+
+
+def quiet_hours(state: Checkin, config: Config) -> QuietHours:
+    start, end = (state.quiet or config.quiet_hours).split("-")
+    return QuietHours(time.fromisoformat(start), time.fromisoformat(end))
+
+
+def switch(session: Session, context: TurnContext, *, on: bool) -> Checkin:
+    state = state_of(session, context.person.id)
+    state.opted_in, state.asked_at = on, state.asked_at or context.now
+    state.contact = state.contact.model_copy(update={"offered_on": None})
+    if on:
+        contact = state.contact.hearing(context.now, context.zone)
+        state.contact = contact.model_copy(update={"space": None})
+        look_again(session, context, context.now)
+    else:
+        session.exec(delete(Due).where(*_planned_for(context.person.id)))
+    session.add(state)
+    return state
+
+
+def look_again(session: Session, context: TurnContext, at: datetime) -> None:
+    """The row is only an alarm clock: when it rings, the gates and the plan are worked out anew."""
+    due.plan(session, context, KIND, at)
+
+
+def reconsider(session: Session, _: Services, context: TurnContext) -> None:
+    """Something that the plan rests on has changed, such as the person's time zone."""
+    sooner = update(Due).where(*_planned_for(context.person.id))
+    session.exec(sooner.values(at=context.now, revision=Due.revision + 1))
+
+
+def _planned_for(person_id: int) -> tuple[Any, ...]:
+    return col(Due.person_id) == person_id, col(Due.kind) == KIND
+
+
+def _followups(session: Session, conversation_id: int) -> list[Followup]:
+    rows = select(Followup).where(Followup.conversation_id == conversation_id)
+    return list(session.exec(rows.order_by(col(Followup.id))))
+
+
+def notes_of(session: Session, conversation_id: int) -> tuple[Note, ...]:
+    return tuple(r.kept.note for r in _followups(session, conversation_id) if not r.replaced_by)
+
+
+def keep(
+    session: Session, context: TurnContext, noticed: Noticed, turn_id: int, message_id: int
+) -> None:
+    """Store what one message added or called off, and let go of what is long past."""
+    conversation_id = context.conversation.id
+    rows = _followups(session, conversation_id)
+    before = [row.kept.note for row in rows if not row.replaced_by]
+    after, renewed = noticed.applied_to(before), {note.key for note in noticed.added}
+    for row in rows:
+        spare = row.replaced_by and row.kept.note.key in renewed  # one is enough for an /undo
+        if spare or is_stale(row.kept.note, context.now):
+            session.delete(row)
+        elif not row.replaced_by and row.kept.note not in after:
+            row.replaced_by = turn_id
+    session.add_all(
+        Followup(conversation_id=conversation_id, message_id=message_id, kept=Kept(note=note))
+        for note in after
+        if note not in before
+    )
+
+
+def situation_of(
+    session: Session, services: Services, chat: Chat, person: Person, conversation: Conversation
+) -> Situation:
+    config, state = services.config, state_of(session, person.id)
+    tomorrow = datetime.combine(services.clock.now().date() + timedelta(days=1), time(), UTC)
+    temperament = services.personas.get(conversation.persona, session).temperament
+    return Situation(
+        state.contact,
+        notes_of(session, conversation.id),
+        zone=person.zone(config.timezone),
+        quiet=quiet_hours(state, config),
+        seed=str(person.id),
+        opted_in=state.opted_in,
+        minor=person.minor,
+        group=chat.group,
+        reachable=chat.reachable,
+        taken_over=chat.taken_by is not None,
+        spent_until=None if services.budget.has_room(session, person.id) else tomorrow,
+        sulks_until=_cooled(conversation.mood, temperament),
+        idle=timedelta(hours=config.checkin_idle_hours),
+        daily_cap=config.checkins_per_day,
+    )
+
+
+def _cooled(mood: Mood, temperament: Temperament) -> datetime | None:
+    if mood.state not in ("angry", "jealous") or mood.intensity <= SULKS_ABOVE:
+        return None
+    hours = temperament.half_life_hours.get(mood.state, HALF_LIFE_HOURS[mood.state])
+    return mood.as_of + timedelta(hours=hours * math.log2(mood.intensity / SULKS_ABOVE))
+
+
+def next_checkin(session: Session, services: Services, conversation_id: int) -> Status | None:
+    """For admins and the dashboard. None for a group, or a conversation that has no chat."""
+    conversation = session.get(Conversation, conversation_id)
+    if conversation is None or conversation.person_id is None or conversation.chat_id is None:
+        return None
+    chat = session.get_one(Chat, conversation.chat_id)
+    person = session.get_one(Person, conversation.person_id)
+    return status(session, services, chat, person, conversation)
+
+
+def status(
+    session: Session, services: Services, chat: Chat, person: Person, conversation: Conversation
+) -> Status:
+    situation = situation_of(session, services, chat, person, conversation)
+    now = services.clock.now()
+    coming = plan(situation, now)
+    if coming is None:
+        return Status(holding(situation, now), None, None)
+    return Status(holding(situation, now), coming.at, coming.occasion.reason)

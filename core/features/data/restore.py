@@ -1,0 +1,206 @@
+"""Restoring a backup. A scratch copy of it is checked and prepared before anything is touched."""
+
+import base64
+import contextlib
+import os
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from sqlalchemy import delete, update
+from sqlmodel import Session, col, func, select
+
+from core.config import Config
+from core.features.data import backup
+from core.features.data.copying import check_values, copy_store
+from core.features.data.install import (
+    SQLITE_FILES,
+    census,
+    described,
+    require_stopped,
+    sqlite_file,
+    unused_path,
+)
+from core.features.data.keys import opens, read_key
+from core.files import whole_file
+from core.persona.library import FOLDER
+from core.store.encryption import write_secret
+from core.store.folder import KEY_FILE, exclusive, open_store
+from core.store.store import Store
+from core.store.tables import Account, Chat, Code, Inbox, Message, Meta, Outbox
+from core.values import LingerError
+
+# What was on its way in a backup older than this has been dealt with since.
+IN_TRANSIT_FOR = timedelta(minutes=15)
+NAMED = 20
+ERASED_SINCE = "Whatever people erased after it was made comes back with it."
+
+
+def restore(
+    config: Config, path: Path, key_file: Path | None, now: datetime, agree: Callable[[str], None]
+) -> list[str]:
+    """``agree`` is told what would be replaced, and raises to leave it."""
+    own_key = config.encryption_key.get_secret_value() if config.encryption_key else None
+    if own_key is None and (config.data_dir / KEY_FILE).exists():
+        own_key = read_key(config.data_dir / KEY_FILE)
+    if (secret := read_key(key_file) if key_file else own_key) is None:
+        raise LingerError(
+            f"A backup needs the key that it was made with. Give its {KEY_FILE} with --key FILE, "
+            "or set ENCRYPTION_KEY."
+        )
+    with exclusive(config), _checked(path, secret, config.data_dir) as saved:
+        made_at, personas = _take_extras(saved)
+        when = f" of {made_at:%Y-%m-%d %H:%M} UTC" if made_at else ""
+        title = f"the backup{when} ({described(saved)})"
+        kept = _set_aside(config, saved, title, now, agree)
+        lines = [f"Restored {title}.", *kept]
+        if kept or made_at is None or now - made_at > IN_TRANSIT_FOR:
+            lines += _drop_what_was_in_transit(saved)
+        if own_key is None:
+            write_secret(config.data_dir / KEY_FILE, secret)
+        with contextlib.closing(open_store(config)) as live:
+            copy_store(saved, live)
+        for name, data in personas.items():
+            (config.data_dir / FOLDER).mkdir(exist_ok=True)
+            with whole_file(config.data_dir / FOLDER / name) as draft:
+                draft.write_bytes(data)
+    return lines if kept else [*lines, ERASED_SINCE]
+
+
+@contextlib.contextmanager
+def _checked(path: Path, secret: str, scratch: Path) -> Iterator[Store]:
+    """A copy of the backup, whole, readable with this key, and at this release's schema."""
+    if not path.is_file():
+        raise LingerError(f"There is no file at {path}.")
+    with tempfile.TemporaryDirectory(prefix=".restore-", dir=scratch) as folder:
+        copy = Path(folder) / "backup"
+        for ending in ("", "-wal"):  # A database that was copied by hand may have a log.
+            if (part := Path(f"{path}{ending}")).exists():
+                shutil.copyfile(part, f"{copy}{ending}")
+        if not _is_whole(copy):
+            raise LingerError(
+                f"{path} isn't a Linger backup, or is damaged or cut short. Nothing was changed."
+            )
+        if not opens(f"sqlite:///{copy}", secret):
+            raise LingerError(f"{path} was made with another key. Give that one with --key FILE.")
+        with contextlib.closing(backup.store_in(copy, secret)) as store:
+            try:
+                check_values(store)
+            except (LingerError, ValueError):
+                raise LingerError(f"Some text in {path} is damaged. Nothing was changed.") from None
+            yield store
+
+
+def _is_whole(path: Path) -> bool:
+    try:
+        with contextlib.closing(sqlite3.connect(path)) as connection:
+            run = connection.execute
+            return bool(
+                run("SELECT 1 FROM alembic_version, meta WHERE name = 'key_check'").fetchone()
+                and run("PRAGMA integrity_check(1)").fetchone() == ("ok",)
+                and not run("PRAGMA foreign_key_check").fetchone()
+            )
+    except (sqlite3.DatabaseError, UnicodeDecodeError):  # SQLite quotes a damaged schema
+        return False
+
+
+def _take_extras(saved: Store) -> tuple[datetime | None, dict[str, bytes]]:
+    """When it was made, and the persona files. Neither belongs in the store."""
+    extra = col(Meta.name).startswith(backup.PREFIX)
+    with saved.session() as session:
+        extras = dict(session.exec(select(Meta.name, Meta.value).where(extra)).all())
+        session.exec(delete(Meta).where(extra))
+    made_at = extras.get(backup.MADE_AT)
+    personas = {
+        Path(os.fsdecode(bytes.fromhex(name.removeprefix(backup.PERSONA_FILE)))).name: (
+            base64.b64decode(value)
+        )
+        for name, value in extras.items()
+        if name.startswith(backup.PERSONA_FILE)
+    }
+    return datetime.fromisoformat(made_at) if made_at else None, personas
+
+
+def _set_aside(
+    config: Config, saved: Store, title: str, now: datetime, agree: Callable[[str], None]
+) -> list[str]:
+    """Keep what is about to be replaced, if there is anything, and say where."""
+    file, aside = sqlite_file(config), unused_path(config.data_dir, "replaced", ".db", now)
+    if file and not file.exists():
+        return []
+    if file and not _is_usable(config, file):
+        agree(f"This replaces {file}, which can't be read, with {title}. {ERASED_SINCE}")
+        for ending in SQLITE_FILES[::-1]:
+            with contextlib.suppress(FileNotFoundError):
+                shutil.move(f"{file}{ending}", f"{aside}{ending}")
+        return [f"The database that couldn't be read is kept as {aside}.", ERASED_SINCE]
+    with contextlib.closing(open_store(config)) as live:
+        require_stopped(live)
+        if not any(census(live)):
+            return []
+        warning = _erasures(saved, live)
+        agree(f"This replaces the present data ({described(live)}) with {title}. {warning}")
+        backup.write_backup(live, config, aside, now)
+    return [
+        f"What it replaced is kept as the backup {aside}. Delete that once all is well.",
+        warning,
+    ]
+
+
+def _is_usable(config: Config, file: Path) -> bool:
+    if not _is_whole(file):
+        return False
+    try:
+        with contextlib.closing(open_store(config)) as live:
+            check_values(live)
+    except LingerError:
+        return False
+    return True
+
+
+def _erasures(saved: Store, live: Store) -> str:
+    """Name those who now have fewer of the backup's messages than it has."""
+    written = (
+        select(Account.platform, Account.user, func.count(), func.max(Message.at))
+        .join(Message, col(Message.person_id) == Account.person_id)
+        .group_by(Account.platform, Account.user)
+    )
+    with saved.session(writes=False) as then, live.session(writes=False) as now:
+        names = [
+            f"{platform}:{user}"
+            for platform, user, count, last in then.exec(written)
+            if (account := now.get(Account, (platform, user)))
+            and _count(now, account, last) < count
+        ]
+    if not names:
+        return ERASED_SINCE
+    listed = ", ".join(names[:NAMED]) + (f" and {len(names) - NAMED} more" if names[NAMED:] else "")
+    return f"Messages that were erased after it was made come back for: {listed}. Let them know."
+
+
+def _count(session: Session, account: Account, until: datetime) -> int:
+    theirs = (Message.person_id == account.person_id, Message.at <= until)
+    return session.exec(select(func.count()).where(*theirs)).one()
+
+
+def _drop_what_was_in_transit(saved: Store) -> list[str]:
+    """Otherwise old messages would be answered, and old answers sent, a second time."""
+    unanswered = (
+        update(Inbox).where(~col(Inbox.done)).values(done=True, message=None, perceived=None)
+    )
+    unsent = (
+        update(Outbox).where(col(Outbox.state) == "pending").values(state="expired", bubble=None)
+    )
+    with saved.session() as session:
+        dropped = session.exec(unanswered).rowcount + session.exec(unsent).rowcount
+        session.exec(delete(Code))  # One may have been used since.
+        # With no message to catch up from, Discord is read back only to the companion's last word.
+        session.exec(update(Chat).values(last_message_id="", awaiting=None))
+    return (
+        [f"Messages that were on their way then, and aren't sent again: {dropped}."]
+        if dropped
+        else []
+    )

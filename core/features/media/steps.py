@@ -1,0 +1,100 @@
+"""Hearing and seeing before a turn, and speaking after it. Nothing loads until it is used."""
+
+import asyncio
+
+import structlog
+from sqlmodel import Session
+
+from core.config import Config
+from core.delivery.messages import Bubble, Incoming
+from core.features.media.hearing import Ear
+from core.features.media.options import MediaOptions
+from core.features.media.perception import Perception
+from core.features.media.sight import Eye
+from core.features.media.speaking import Synthesizer
+from core.language.text import detect
+from core.models.budget import Meter
+from core.render.renderer import GENTLE
+from core.store.perceived import Perceived
+from core.store.tables import Person
+from core.turn.context import TurnContext
+from core.turn.outcome import Outcome
+from core.turn.screening import is_crisis
+from core.turn.services import Services
+from core.understanding.manner import Contrast, SpeechStyle, Usual
+
+LONGEST_WAIT = 540.0  # seconds, for all the files of one message
+SERIOUS_WAIT = 8.0  # for which a crisis reply may wait, for a file or for its own voice
+
+log = structlog.get_logger()
+
+
+def options_of(config: Config) -> MediaOptions:
+    key = config.audio_api_key.get_secret_value() if config.audio_api_key else ""
+    return MediaOptions(config.hearing_model, config.voice, config.audio_base_url or "", key)
+
+
+class Media:
+    def __init__(self, services: Services) -> None:
+        options = options_of(services.config)
+        self._ear, self._eye = Ear(options), Eye(services.models, services.config.reply_seconds)
+        self.perception, self.voice = Perception(self._ear, self._eye), Synthesizer(options)
+
+    async def aclose(self) -> None:
+        for sense in (self._ear, self._eye, self.voice):
+            sense.close()
+
+
+async def perceive(services: Services, context: TurnContext, message: Incoming) -> Perceived:
+    person, language = context.person, context.language
+    if not person.language_fixed:
+        language = detect(message.text[:2000], language)
+    urgent = await is_crisis(message.text)
+    perceived, manner = await services.shared(Media).perception.perceive(
+        message,
+        services.platforms[context.chat.platform].fetch,
+        language,
+        Meter(person.id),
+        SERIOUS_WAIT if urgent else LONGEST_WAIT,
+    )
+    if manner is None or message.forwarded:  # someone else's voice says nothing about theirs
+        return perceived
+    contrast = await services.store.run(lambda session: _compare(session, person.id, manner))
+    return perceived.model_copy(update={"contrast": contrast})
+
+
+def _compare(session: Session, person_id: int, manner: SpeechStyle) -> Contrast:
+    """Set a note against this person's usual, and then make it part of that."""
+    person = session.get_one(Person, person_id)
+    usual = Usual.model_validate(person.usual_voice or {})
+    person.usual_voice = usual.including(manner).model_dump()
+    return usual.contrast(manner)
+
+
+async def give_voice(
+    services: Services, context: TurnContext, outcome: Outcome
+) -> tuple[Bubble, ...] | None:
+    """The bubbles to send in place of the written ones, or None to write."""
+    record, setting = outcome.record, context.person.voice
+    wanted = setting == "on" or (setting == "auto" and record.heard is not None)
+    if not wanted or not services.platforms[context.chat.platform].abilities.voice:
+        return None
+    from core.features.media.script import script
+
+    directive, fixed = record.directive, record.author == "fixed"
+    serious = fixed or directive is None or directive.serious
+    said = script(outcome.bubbles, dialled=serious)
+    prosody = directive.prosody if directive and not fixed else GENTLE.prosody
+    try:
+        async with asyncio.timeout(SERIOUS_WAIT if serious else None):
+            file = await services.shared(Media).voice.say(said.words, context.language, prosody)
+    except TimeoutError:
+        log.info("voice skipped", reason="a serious reply doesn't wait for it")
+        return None
+    if file is None:
+        return None
+    # A reminder is read at a glance, wherever it finds them.
+    if serious or not said.complete or outcome.kind == "reminder":
+        written = (Bubble(text=text, markdown=record.author == "model") for text in outcome.bubbles)
+        return (*written, Bubble(file=file))
+    return (Bubble(file=file.model_copy(update={"spoken": "\n\n".join(outcome.bubbles)})),)

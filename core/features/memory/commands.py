@@ -1,0 +1,120 @@
+"""/memory, /remember and /ledger. /forget has a module of its own."""
+
+import re
+from typing import get_args
+
+from sqlmodel import Session, col, select
+
+from core.features.memory import ledger
+from core.features.memory.current_facts import keep, read_facts
+from core.features.memory.extraction import to_remember
+from core.features.memory.facts import LedgerKind
+from core.features.memory.forget import FORGET
+from core.features.memory.plain_words import LONGEST, asks_to_see
+from core.language.catalogue import Text
+from core.language.text import fold
+from core.models.framing import clip
+from core.safety.screen import screen
+from core.store.tables import Message
+from core.store.tables.memory import LedgerEntry
+from core.turn.commands import Command, CommandContext
+from core.turn.outcome import Reply
+
+PAGE = 25
+
+EMPTY = Text("I haven't noted anything about you yet. Tell me, or use /remember.")
+HEADING = Text("What I remember about you:")
+PAGES = Text("Page {page} of {pages}: /memory {other} shows more.")
+HOW_TO_FORGET = Text("/forget and a number erases one.")
+WHAT = Text("What should I remember? For example: /remember I take my tea black")
+TOO_LONG = Text("That's too long for one memory: the limit is {limit} characters.")
+NOT_THAT = Text("That isn't something I'll keep, but we can talk about it.")
+KEPT = Text("I'll remember that.")
+STAGE = Text("Stage: {stage}")
+NO_ENTRIES = Text("The ledger is empty.")
+HOW_TO_ADD = Text(
+    "Use /ledger add KIND TEXT, with up to {limit} characters. The kinds are {kinds}."
+)
+ADDED = Text("Added to the ledger.")
+
+
+def memory(session: Session, call: CommandContext) -> Reply:
+    context, language = call.context, call.context.language
+    theirs = read_facts(session, context.conversation.id).of(context.person.id)
+    if not theirs:
+        return call.say(EMPTY)
+    pages = -(-len(theirs) // PAGE)
+    asked = re.fullmatch(r"\d{1,9}", fold(call.args))
+    page = min(max(int(asked[0]), 1), pages) if asked else 1
+    end = len(theirs) - (page - 1) * PAGE  # the first page has the newest
+    lines = [HEADING(language)]
+    for number, known in list(enumerate(theirs, 1))[max(end - PAGE, 0) : end]:
+        text = " ".join(clip(known.claim.text, 200).split())
+        lines.append(f"{number}. {text} ({known.at.astimezone(context.zone):%Y-%m-%d})")
+    if pages > 1:
+        lines.append(PAGES(language, page=page, pages=pages, other=page % pages + 1))
+    return Reply("\n".join([*lines, HOW_TO_FORGET(language)]))
+
+
+def remember(session: Session, call: CommandContext) -> Reply:
+    context, text = call.context, call.args.strip()
+    if not text:
+        return call.say(WHAT)
+    if len(text) > LONGEST:
+        return call.say(TOO_LONG, limit=LONGEST)
+    if screen(text).action != "allow":
+        return call.say(NOT_THAT)
+    said = select(Message).where(Message.turn_id == call.turn_id).order_by(col(Message.id).desc())
+    message = session.exec(said.limit(1)).one()
+    for claim in to_remember(text, context.now.astimezone(context.zone).date()):
+        keep(session, claim, message, "command")
+    return call.say(KEPT)
+
+
+def show_ledger(session: Session, call: CommandContext) -> Reply:
+    context, language = call.context, call.context.language
+    if call.args:
+        return _add(session, call)
+    entries = ledger.tail(session, context.conversation.id)
+    stage = ledger.stage(context.mood.intimacy, entries, context.now, romance=context.romance)
+    lines = [f"{e.at.astimezone(context.zone):%Y-%m-%d %H:%M} {e.kind}: {e.text}" for e in entries]
+    return Reply("\n".join([STAGE(language, stage=stage), *(lines or [NO_ENTRIES(language)])]))
+
+
+def _add(session: Session, call: CommandContext) -> Reply:
+    verb, *words = call.args.split()
+    kinds, kind = get_args(LedgerKind), "milestone"
+    if words and words[0].lower().rstrip(":") in kinds:
+        kind = words.pop(0).lower().rstrip(":")
+    text = " ".join(words)
+    if verb.lower() != "add" or not 0 < len(text) <= ledger.MAX_TEXT:
+        return call.say(HOW_TO_ADD, limit=ledger.MAX_TEXT, kinds=", ".join(kinds))
+    context = call.context
+    whose = {"conversation_id": context.conversation.id, "person_id": context.person.id}
+    session.add(LedgerEntry(**whose, at=context.now, kind=kind, source="manual", text=text))
+    return call.say(ADDED)
+
+
+COMMANDS = (
+    Command(
+        "memory",
+        Text("What I remember about you"),
+        memory,
+        hears=lambda _scene, text, _state: "" if asks_to_see(text) else None,
+    ),
+    Command(
+        "remember",
+        Text("Have me remember something"),
+        remember,
+        usage="TEXT",
+        undoable=True,
+    ),
+    FORGET,
+    Command(
+        "ledger",
+        Text("The relationship's ledger and stage"),
+        show_ledger,
+        usage="[add KIND TEXT]",
+        admin=True,
+    ),
+)

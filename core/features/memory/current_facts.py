@@ -1,0 +1,118 @@
+"""The facts that hold now, worked out from every claim in the order in which they were made."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from sqlmodel import Session, col, select
+
+from core.features.memory.facts import Claim
+from core.store.tables import Conversation, Message
+from core.store.tables.memory import Fact
+
+
+@dataclass(frozen=True)
+class Known:
+    id: int
+    claim: Claim
+    at: datetime
+    person_id: int | None = None
+    message_id: int | None = None
+    speaker: str | None = None  # in a group
+
+
+@dataclass(frozen=True)
+class Outdated:
+    known: Known
+    by: Known
+
+
+class CurrentFacts:
+    """In a group each member has slots of their own."""
+
+    def __init__(self, *, group: bool = False) -> None:
+        self.group = group
+        self.current: dict[int, Known] = {}  # by id, oldest first
+        self.outdated: list[Outdated] = []
+        self._slots: dict[tuple[int | None, str], Known] = {}
+        self._named: dict[tuple[int | None, str], set[str]] = {}
+
+    def add(self, new: Known) -> None:
+        claim, owner = new.claim, new.person_id if self.group else None
+        rivals = [
+            old for slot in self._rivals(owner, claim) if (old := self._slots.get((owner, slot)))
+        ]
+        for old in rivals:
+            if old.at > new.at:  # A model read an old message late.
+                self.outdated.append(Outdated(new, old))
+                return
+            if old.claim.value == claim.value and not (claim.kind == "answer" and _timed(old, new)):
+                return
+        ended = [old for slot in claim.ends if (old := self._slots.get((owner, slot)))]
+        for old in {each.id: each for each in (*rivals, *ended)}.values():
+            del self._slots[owner, old.claim.slot], self.current[old.id]
+            if old.claim.value != "has":
+                self.outdated.append(Outdated(old, new))
+        self._slots[owner, claim.slot] = self.current[new.id] = new
+        if claim.slot.endswith(f":{claim.value}") and claim.value not in ("has", "gone"):
+            self._named.setdefault((owner, claim.slot.rpartition(":")[0]), set()).add(claim.slot)
+
+    def of(self, person_id: int) -> list[Known]:
+        return [k for k in self.current.values() if not self.group or k.person_id == person_id]
+
+    def value(self, person_id: int, slot: str, today: date) -> Known | None:
+        """What fills a slot, unless it was only meant for a day that has passed."""
+        known = self._slots.get((person_id if self.group else None, slot))
+        return None if known and known.claim.about and known.claim.about.last < today else known
+
+    def _rivals(self, owner: int | None, claim: Claim) -> list[str]:
+        """ "My dog is called Max" corrects "I have a dog called Rex", unless there are two dogs."""
+        if claim.kind != "pet":
+            return [claim.slot]
+        named = [s for s in self._named.get((owner, claim.slot), ()) if (owner, s) in self._slots]
+        same = [slot for slot in named if slot.endswith(f":{claim.value}")]
+        only = self._slots.get((owner, claim.slot.rpartition(":")[0]))
+        if only and (only.claim.value == claim.value):
+            return [only.claim.slot]
+        return [claim.slot, *(same or (named if len(named) == 1 else ()))]
+
+
+def _timed(*both: Known) -> bool:
+    return any(known.claim.about for known in both)
+
+
+def claims(session: Session, conversation_id: int, after: int = 0) -> list[Known]:
+    rows = session.connection().execute(
+        select(Fact.id, Fact.claim, Fact.at, Fact.person_id, Fact.message_id, Message.speaker)  # type: ignore[call-overload]
+        .outerjoin(Message, col(Message.id) == Fact.message_id)
+        .where(Fact.conversation_id == conversation_id, Fact.id > after)
+        .order_by(col(Fact.id))
+    )
+    return [Known(row[0], Claim.model_validate(row[1]), *row[2:]) for row in rows]
+
+
+def facts_of(known: Iterable[Known], *, group: bool = False) -> CurrentFacts:
+    book = CurrentFacts(group=group)
+    for each in known:
+        book.add(each)
+    return book
+
+
+def read_facts(session: Session, conversation_id: int) -> CurrentFacts:
+    group = session.get_one(Conversation, conversation_id).group_id is not None
+    return facts_of(claims(session, conversation_id), group=group)
+
+
+def keep(session: Session, claim: Claim, message: Message, source: str) -> None:
+    """Store a claim against the message that supports it, so that /undo takes both."""
+    session.add(
+        Fact(
+            conversation_id=message.conversation_id,
+            turn_id=message.turn_id,
+            person_id=message.person_id,
+            message_id=message.id,
+            at=message.at,
+            source=source,
+            claim=claim.model_dump(mode="json"),
+        )
+    )

@@ -1,0 +1,83 @@
+"""Where memory joins a turn: recall before it, rules inside its commit, and the rest later."""
+
+from collections.abc import Sequence
+
+from sqlmodel import Session
+
+from core.features.memory import ledger
+from core.features.memory.commands import COMMANDS
+from core.features.memory.current_facts import keep
+from core.features.memory.extraction import extract, named_since
+from core.features.memory.query import parse
+from core.features.memory.recall import Recall
+from core.features.memory.remember import DELAY, JOB, remember
+from core.store.tables.memory import LedgerEntry
+from core.turn import due
+from core.turn.context import TurnContext
+from core.turn.features import Feature, Finished, Job
+from core.turn.outcome import Recollection, Reply, words_of
+from core.turn.services import Services
+
+
+async def _recall(services: Services, context: TurnContext, text: str) -> Recollection:
+    return await services.shared(Recall).recollect(context, text)
+
+
+def _after_turn(session: Session, services: Services, finished: Finished) -> Sequence[Reply]:
+    context, turn = finished.context, finished.turn
+    verdict = turn.record.safety
+    if verdict and verdict.action != "allow":
+        for message in finished.messages:
+            message.recallable = False
+        return ()
+    if turn.kind == "reply":
+        _note(session, finished)
+    if services.encoder or services.models.able(embedded=False):
+        due.plan(session, context, JOB, context.now + DELAY, replace=False)
+    return ()
+
+
+def _note(session: Session, finished: Finished) -> None:
+    context, turn, language = finished.context, finished.turn, finished.context.language
+    conversation, noted = context.conversation, []
+    if reached := ledger.milestone(
+        conversation.created_at, conversation.last_heard_at, context.now
+    ):
+        noted.append(("milestone", reached(language)))
+    today = context.now.astimezone(context.zone).date()
+    name = finished.messages[0].speaker if context.chat.group else None
+    theirs = (
+        line for line in context.history[-2:] if line.role == "person" and line.speaker == name
+    )
+    before = next((line.text for line in theirs), "")
+    for heard, message in zip(finished.burst, finished.messages, strict=False):
+        # A picture's caption is theirs too, though the stored message has more in it than that.
+        claims = [*extract(heard.words, today), *named_since(heard.words, before, today)]
+        before = heard.text
+        for claim in () if heard.message.forwarded else claims:
+            keep(session, claim, message, "rule")
+            if claim.kind in ("answer", "boundary"):
+                noted.append(("preference", claim.text[: ledger.MAX_TEXT]))
+    if turn.author == "persona" or parse(words_of(finished.burst), today).tests_memory:
+        for reply in finished.messages[len(finished.burst) :]:
+            reply.recallable = False  # A stock line, an echo of memory, or a guess.
+    if happened := list(ledger.happenings(turn.record, words_of(finished.burst))):
+        entries = ledger.tail(session, conversation.id)
+        if context.chat.group:
+            entries = [entry for entry in entries if entry.person_id == context.person.id]
+        noted += [
+            (kind, text(language))
+            for kind, text in happened
+            if ledger.is_news(kind, entries, context.now)
+        ]
+    row = {"conversation_id": conversation.id, "turn_id": turn.id, "person_id": context.person.id}
+    for kind, text in dict.fromkeys(noted):
+        session.add(LedgerEntry(**row, at=context.now, kind=kind, source="rule", text=text))
+
+
+FEATURE = Feature(
+    commands=COMMANDS,
+    recall=_recall,
+    after_turn=_after_turn,
+    jobs={JOB: Job(remember, background=True)},
+)

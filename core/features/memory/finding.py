@@ -1,0 +1,144 @@
+"""Searching one conversation's facts, summaries and messages together."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import bindparam, select
+from sqlmodel import Session, col
+
+from core.features.memory.current_facts import CurrentFacts
+from core.features.memory.facts import Claim, searchable
+from core.features.memory.index_cache import Memory
+from core.features.memory.query import Query
+from core.features.memory.ranking import Floats, Hit, search
+from core.features.memory.terms import terms
+from core.history import Role
+from core.store.tables import Message
+from core.store.tables.memory import Summary
+
+FACT_LEAD = 0.1  # a fact is known to be current, which its message is not
+FAINT = 0.25  # the cosine under which meaning alone is no sign at all
+CLOSE = 0.55  # and that from which a message may come up unasked
+SHARED = 0.4  # as it may if it has this share of the words, by weight
+OUTDATED_KEPT = 200
+
+_MESSAGES = select(
+    col(Message.id),
+    col(Message.text),
+    col(Message.at),
+    col(Message.role),
+    col(Message.speaker),
+    col(Message.own_words),
+    col(Message.person_id),
+    col(Message.conversation_id),
+    col(Message.recallable),
+).where(col(Message.id).in_(bindparam("ids", expanding=True)))
+_SUMMARIES = select(
+    col(Summary.id), col(Summary.text), col(Summary.at), col(Summary.first_id)
+).where(col(Summary.id).in_(bindparam("ids", expanding=True)))
+
+
+@dataclass(frozen=True)
+class Found:
+    kind: Literal["fact", "message", "summary"]
+    text: str
+    at: datetime
+    hit: Hit
+    message_id: int | None  # the message that it is, comes from or starts at
+    role: Role | None = None
+    speaker: str | None = None
+    person_id: int | None = None
+    own_words: bool = False
+    claim: Claim | None = None
+
+    @property
+    def score(self) -> float:
+        return self.hit.score + (FACT_LEAD if self.claim else 0)
+
+    @property
+    def searched(self) -> str:
+        return searchable(self.claim.kind, self.text) if self.claim else self.text
+
+
+def find_notes(
+    session: Session, memory: Memory, query: Query, vector: Floats | None, top: int
+) -> list[Found]:
+    book = memory.book
+    gone = [each.known.id for each in book.outdated]
+    found = [
+        Found(
+            "fact",
+            k.claim.text,
+            k.at,
+            hit,
+            k.message_id,
+            "person",
+            k.speaker,
+            k.person_id,
+            True,
+            k.claim,
+        )
+        for hit in _signs(search(memory.facts, query, vector, top, without=gone))
+        if (k := book.current.get(hit.id))
+    ]
+    if hits := {hit.id: hit for hit in _signs(search(memory.summaries, query, vector, 2))}:
+        rows = session.connection().execute(_SUMMARIES, {"ids": list(hits)})
+        found += [Found("summary", row.text, row.at, hits[row.id], row.first_id) for row in rows]
+    return found
+
+
+def find_messages(
+    session: Session,
+    memory: Memory,
+    query: Query,
+    vector: Floats | None,
+    top: int,
+    before: int | None = None,
+    *,
+    in_passing: bool = False,
+) -> list[Found]:
+    """Texts are read from the store, so one that has been deleted can't be found."""
+    ranked = search(
+        memory.messages, query, vector, 2 * top, before=before, least=SHARED * in_passing
+    )
+    hits = {hit.id: hit for hit in _signs(ranked) if not in_passing or _promising(hit)}
+    if not hits:
+        return []
+    return [
+        Found(
+            "message", r.text, r.at, hits[r.id], r.id, r.role, r.speaker, r.person_id, r.own_words
+        )
+        for r in session.connection().execute(_MESSAGES, {"ids": list(hits)})
+        if r.conversation_id == memory.conversation_id and r.recallable
+    ]
+
+
+def best_first(found: list[Found], book: CurrentFacts, query: Query) -> list[Found]:
+    """Leave out what has been superseded, unless the question is about that or about the past."""
+    if not query.wants_past and book.outdated:
+        asked, outdated = set(query.terms), book.outdated[-OUTDATED_KEPT:]
+        sources = {each.known.message_id for each in outdated}
+        subjects = [
+            (subject, each.by.at)
+            for each in outdated
+            if (subject := set(terms(each.known.claim.subject))) and not subject & asked
+        ]
+
+        def stale(item: Found) -> bool:
+            said = set(terms(item.text)) if subjects else set()
+            return item.message_id in sources or any(
+                item.at < until and subject <= said for subject, until in subjects
+            )
+
+        found = [item for item in found if item.kind != "message" or not stale(item)]
+    return sorted(found, key=lambda item: -item.score)
+
+
+def _promising(hit: Hit) -> bool:
+    return hit.words >= SHARED or (hit.meaning or 0) >= CLOSE
+
+
+def _signs(hits: list[Hit]) -> list[Hit]:
+    """Something is always ranked first, even when nothing has to do with the query."""
+    return [hit for hit in hits if hit.around or hit.timely or (hit.meaning or 0) >= FAINT]

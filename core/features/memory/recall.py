@@ -1,0 +1,242 @@
+"""What memory brings to a turn, and the same search for the command line."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import date, datetime
+from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo
+
+from sqlmodel import Session
+
+from core.features.memory import ledger, relevance
+from core.features.memory.extraction import extract
+from core.features.memory.facts import DIETARY, Claim
+from core.features.memory.finding import Found, best_first, find_messages, find_notes
+from core.features.memory.index_cache import IndexCache, Memory, Stamp, stamp_of
+from core.features.memory.plain_words import to_keep
+from core.features.memory.preferences import SLOTS, agreement, preferences
+from core.features.memory.query import Query, parse
+from core.features.memory.ranking import Floats
+from core.language.catalogue import Text
+from core.models.framing import clip
+from core.turn.context import HISTORY_LIMIT, TurnContext
+from core.turn.outcome import Recollection
+from core.turn.services import Services
+from core.turn.steps import RECALL_SECONDS
+
+if TYPE_CHECKING:
+    from core.models.encoder import Encoder
+
+CANDIDATES = 10
+WAIT_WHEN_ASKED, WAIT_IN_PASSING = RECALL_SECONDS - 0.5, 0.1  # for an index to be built
+BOUNDARIES, LEDGER_LINES = 8, 3
+
+WILL_REMEMBER = Text("Got it, I'll remember that.")
+STILL_LOOKING = Text("I'm still reading back through our history. Ask me again in a moment.")
+NOT_YET = "You are still reading back. If the answer isn't here, say to ask again in a moment."
+NOTHING_FOUND = (
+    "Nothing that you remember answers this. Unless it is said above, say that you don't know."
+)
+ONLY_THIS = (
+    "Answer only from what is said above or quoted here. If it isn't there, say that you don't "
+    "know."
+)
+
+
+class Recall:
+    """One for each process."""
+
+    def __init__(self, services: Services) -> None:
+        self.services, self.shelf = services, IndexCache()
+        self._builder = ThreadPoolExecutor(1, "memory-index")
+        self._building: dict[Memory, asyncio.Future[None]] = {}
+        self._closing = False
+
+    async def aclose(self) -> None:
+        self._closing = True
+        await asyncio.to_thread(self._builder.shutdown, cancel_futures=True)
+
+    async def recollect(self, context: TurnContext, text: str) -> Recollection:
+        store = self.services.store
+        recollection, backlog, asks = await store.read(lambda s: self._recollect(s, context, text))
+        if backlog is None:
+            return recollection
+        if backlog not in self._building:
+            loop = asyncio.get_running_loop()
+            self._building[backlog] = loop.run_in_executor(
+                self._builder, self._build, backlog, context.zone
+            )
+            self._building[backlog].add_done_callback(lambda _: self._building.pop(backlog))
+        patience = WAIT_WHEN_ASKED if asks else WAIT_IN_PASSING
+        done, _ = await asyncio.wait([self._building[backlog]], timeout=patience)
+        if not done:
+            return _still_looking(recollection, context) if asks else recollection
+        done.pop().result()
+        return (await store.read(lambda session: self._recollect(session, context, text)))[0]
+
+    def _build(self, memory: Memory, zone: ZoneInfo) -> None:
+        with memory.messages_lock, self.services.store.session(writes=False) as session:
+            stamp = stamp_of(session, memory.conversation_id)
+            memory.index_messages(session, stamp, zone, lambda: self._closing)
+        self.shelf.weigh(memory)
+
+    def _recollect(
+        self, session: Session, context: TurnContext, text: str
+    ) -> tuple[Recollection, Memory | None, bool]:
+        """Also gives the memory if its messages have yet to be indexed, and whether to wait."""
+        stamp = stamp_of(session, context.conversation.id)
+        memory = self.shelf.take(context.conversation.id, stamp.erasures, group=context.chat.group)
+        today = context.now.astimezone(context.zone).date()
+        query = parse(text, today, dict(memory.messages.speakers))
+        found: list[Found] = []
+        backlog = None
+        with memory.lock:
+            memory.catch_up(session, stamp, context.zone)
+            claims = extract(text, today)
+            recollection = _standing(memory, context, claims, today)
+            if query.tests_memory or relevance.subject_of(query.terms):
+                found, backlog = self._find(session, memory, stamp, context, query)
+        self.shelf.weigh(memory)
+
+        oldest = context.history_ids[0] if context.history_ids else None
+        chosen = relevance.for_prompt(found, query, oldest)
+        recollection = replace(recollection, recalled=tuple(map(relevance.recalled, chosen)))
+        if to_keep(text):
+            recollection = replace(recollection, answer=WILL_REMEMBER(context.language))
+        elif agreed := agreement(claims, text):
+            recollection = replace(recollection, answer=agreed(context.language))
+        elif query.asks:
+            asker = context.person.id if context.chat.group else None
+            said = relevance.answer(
+                found,
+                query,
+                asker=asker,
+                now=context.now,
+                zone=context.zone,
+                language=context.language,
+            )
+            caution = (ONLY_THIS if chosen else NOTHING_FOUND,) if query.tests_memory else ()
+            standing = recollection.standing + caution
+            recollection = replace(recollection, standing=standing, answer=said)
+        return recollection, backlog, query.tests_memory
+
+    def _find(
+        self, session: Session, memory: Memory, stamp: Stamp, context: TurnContext, query: Query
+    ) -> tuple[list[Found], Memory | None]:
+        passing, before = not query.tests_memory, None
+        if (
+            passing and context.history_ids
+        ):  # What the prompt holds needn't be found, or indexed yet.
+            before = context.history_ids[0]
+            stamp = stamp._replace(message=before - 1)
+        # A passing association isn't worth evicting the index of someone who is in mid-chat.
+        has_room = memory.indexed_to > 0 or not self.shelf.crowded
+        wanted = not passing or (_has_older(context) and has_room)
+        if not wanted and not memory.facts.size:
+            return [], None
+        vector = _vector(self.services.encoder, query, stamp)
+        found, backlog = (
+            find_notes(session, memory, query, vector, CANDIDATES),
+            memory if wanted else None,
+        )
+        if wanted and memory.messages_lock.acquire(blocking=False):
+            try:
+                if not memory.is_far_behind(session, stamp):
+                    memory.index_messages(session, stamp, context.zone)
+                    found += find_messages(
+                        session, memory, query, vector, CANDIDATES, before, in_passing=passing
+                    )
+                    backlog = None
+            finally:
+                memory.messages_lock.release()
+        return best_first(found, memory.book, query), backlog
+
+
+def look_up(
+    session: Session,
+    memory: Memory,
+    text: str,
+    *,
+    top: int,
+    now: datetime,
+    zone: ZoneInfo,
+    encoder: "Encoder | None",
+) -> list[Found]:
+    """The best ``top`` for a question, with no budget and no history to leave out."""
+    stamp = stamp_of(session, memory.conversation_id)
+    memory.catch_up(session, stamp, zone)
+    memory.index_messages(session, stamp, zone)
+    query = parse(text, now.astimezone(zone).date(), memory.messages.speakers)
+    if not query.terms and not query.days and not query.speakers and not query.tests_memory:
+        return []
+    vector = _vector(encoder, query, stamp)
+    found = find_notes(session, memory, query, vector, top)
+    found += find_messages(session, memory, query, vector, top)
+    return best_first(found, memory.book, query)[:top]
+
+
+def _still_looking(recollection: Recollection, context: TurnContext) -> Recollection:
+    """Not having looked everywhere yet is not the same as not knowing."""
+    unknown = recollection.answer == relevance.NOT_KNOWN(context.language)
+    return replace(
+        recollection,
+        standing=(*recollection.standing[:-1], NOT_YET),
+        answer=STILL_LOOKING(context.language) if unknown else recollection.answer,
+    )
+
+
+def _has_older(context: TurnContext) -> bool:
+    """Whether there can be messages that the prompt's history doesn't hold."""
+    return context.conversation.history_from > 0 or len(context.history_ids) >= HISTORY_LIMIT
+
+
+def _vector(encoder: "Encoder | None", query: Query, stamp: Stamp) -> Floats | None:
+    return encoder.encode([query.text])[0].vector if encoder and stamp.encoded_to else None
+
+
+def _standing(memory: Memory, context: TurnContext, said: list[Claim], today: date) -> Recollection:
+    """What holds whatever the subject. A wish in this very message counts already."""
+    book, person = memory.book, context.person.id
+    values = {slot: k.claim.value for slot in SLOTS if (k := book.value(person, slot, today))}
+    values |= {claim.slot: claim.value for claim in said if claim.kind == "answer"}
+    theirs = [book.current[each] for each in memory.standing_ids]
+    theirs = [known for known in theirs if not book.group or known.person_id == person]
+    lines = [
+        f"Of their name, they said: “{_line(k.claim.text)}”"
+        for k in theirs
+        if k.claim.kind == "name"
+    ]
+    limits = [
+        f"“{_line(k.claim.text)}”"
+        for k in theirs
+        if k.claim.kind == "boundary"
+        and k.claim.value != "lifted"
+        and book.value(person, k.claim.slot, today)
+    ]
+    if limits:
+        lines.append(
+            f"Respect what they asked, without bringing it up: {', '.join(limits[-BOUNDARIES:])}"
+        )
+    diet = [k.claim for k in theirs if k.claim.slot.startswith(DIETARY) and k.claim.value != "no"]
+    if diet:
+        quoted = ", ".join(f"“{_line(claim.text)}”" for claim in diet[-BOUNDARIES:])
+        lines.append(f"If food comes up, they have said: {quoted}")
+    entries = [entry for entry in memory.entries if not book.group or entry.person_id == person]
+    if told := [entry for entry in entries if entry.kind != "preference"][-LEDGER_LINES:]:
+        dated = (
+            f"{entry.at.astimezone(context.zone):%d %b %Y} “{_line(entry.text)}”" for entry in told
+        )
+        lines.append(f"Between you so far (background, not to bring up): {', '.join(dated)}")
+    oldest = context.history_ids[0] if context.history_ids else None
+    if earlier := [each for each in memory.digests if oldest is None or each.first_id < oldest]:
+        lines.append(f"Before the messages above, in short: “{_line(earlier[-1].text, 500)}”")
+    return Recollection(
+        standing=tuple(lines),
+        preferences=preferences(values),
+        stage=ledger.stage(context.mood.intimacy, entries, context.now, romance=context.romance),
+    )
+
+
+def _line(text: str, limit: int = 120) -> str:
+    return " ".join(clip(text, limit).split())

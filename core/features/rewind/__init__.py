@@ -1,0 +1,1 @@
+"""Taking a turn back, or answering it again."""

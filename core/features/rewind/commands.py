@@ -1,0 +1,87 @@
+"""Taking things back: /retry, /undo and /reset."""
+
+from sqlalchemy import delete, update
+from sqlmodel import Session, col, select
+
+from core.features.handover.desk import Desk
+from core.features.reminders.stored import restore, spared
+from core.features.rewind.regenerate import can_say_again, last_talk, latest_turn
+from core.language.catalogue import Text
+from core.store.tables import Conversation, Message, Outbox, Turn
+from core.turn.commands import Command, CommandContext
+from core.turn.commit import plan_regeneration
+from core.turn.outcome import Reply
+from core.turn.writes import revise
+
+NOTHING = Text("There's nothing of yours to take back.")
+UNDONE = Text("Undone: your last message, my answer, and all that came of them.")
+NO_RETRY = Text("There's no answer of mine to write again.")
+AGAIN = Text("Once more, then.")
+SURE = Text(
+    "This erases our whole conversation: the history, what I remember and my mood. Reminders stay."
+)
+RESET = Text("All erased. We start from here.")
+ADMINS_ONLY = Text("In a group, only an admin can do that.")
+
+
+def _their_last_turn(session: Session, call: CommandContext) -> Turn | None:
+    """In a group, nobody can take back someone else's turn, or one that others have built on."""
+    turn = latest_turn(session, call.context.conversation.id, ("reply", "command"))
+    return turn if turn and turn.person_id == call.context.person.id else None
+
+
+def retry(session: Session, call: CommandContext) -> Reply:
+    turn = _their_last_turn(session, call)
+    if turn is None or not can_say_again(call.context, turn):
+        return call.say(NO_RETRY)
+    plan_regeneration(
+        session, call.context, turn, call.context.now, asked_at=call.context.now.isoformat()
+    )
+    return call.say(AGAIN) if call.message.private_token else Reply()  # A token wants an answer.
+
+
+def undo(session: Session, call: CommandContext) -> Reply:
+    if (turn := _their_last_turn(session, call)) is None:
+        return call.say(NOTHING)
+    conversation = call.context.conversation
+    unsent = (col(Outbox.turn_id) == turn.id, col(Outbox.state) == "pending")
+    session.exec(update(Outbox).where(*unsent).values(state="expired", bubble=None))
+    restore(session, call.context, turn.id)
+    session.exec(delete(Turn).where(col(Turn.id) == turn.id))
+    if (before := last_talk(session, call.context)) and before.author == "outage":
+        plan_regeneration(
+            session, call.context, before, call.context.now
+        )  # The undone turn was to answer both.
+    # The prompt's history reaches back again, so that undoing can't leave it empty.
+    kept = select(Message.id).where(Message.conversation_id == conversation.id)
+    oldest = session.exec(kept.order_by(col(Message.id).desc()).offset(9).limit(1)).first() or 0
+    revise(
+        session,
+        call.context,
+        mood=turn.record.mood_before,
+        arc=turn.record.arc_before,
+        turns=max(conversation.turns - 1, 0),
+        erasures=conversation.erasures + 1,
+        history_from=min(conversation.history_from, oldest),
+    )
+    return call.say(UNDONE)
+
+
+def reset(session: Session, call: CommandContext) -> Reply:
+    if call.context.chat.group and not call.context.admin:
+        return call.say(ADMINS_ONLY)
+    if not call.confirmed:
+        return call.ask_first(SURE(call.context.language))
+    with spared(session, call.services, call.context):
+        session.exec(
+            delete(Conversation).where(col(Conversation.id) == call.context.conversation.id)
+        )
+    Desk(session, call.services).keep_watching(call.context.person.id)
+    return call.say(RESET)
+
+
+COMMANDS = (
+    Command("retry", Text("Answer my last message again"), retry),
+    Command("undo", Text("Take back my last message"), undo),
+    Command("reset", Text("Erase this conversation"), reset, erases=True),
+)

@@ -1,0 +1,1 @@
+"""All that depends on a language: its wording, its patterns, its dates and its script."""

@@ -1,0 +1,62 @@
+"""What the product says, and its translations in each language's gettext catalogue."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+Language = str  # a BCP 47 tag, and the name of a folder in locales/
+
+SOURCE: Language = "en"  # the language of the wording in the code, which stands in for any other
+LOCALES = Path(__file__).with_name("locales")
+
+
+@dataclass(frozen=True)
+class Text:
+    """Something that the product says. ``TEXT("zh", name=…)`` translates it and fills it in.
+
+    ``make messages`` finds each ``Text("…")`` in the code and adds it to the catalogues.
+    """
+
+    source: str
+    values: tuple[tuple[str, object], ...] = ()
+
+    def filled(self, **values: object) -> Self:
+        """The same text with some of its values, for when the language isn't known yet."""
+        return replace(self, values=(*self.values, *values.items()))
+
+    def __call__(self, language: Language, /, **values: object) -> str:
+        template = translations(language).get(self.source, self.source)
+        given = {
+            name: value(language) if isinstance(value, Text) else value
+            for name, value in (*self.values, *values.items())
+        }
+        return template.format(**given) if given else template
+
+
+@cache
+def languages() -> tuple[Language, ...]:
+    """Those that have a folder, the source language first."""
+    others = (each.name for each in LOCALES.iterdir() if each.is_dir() and each.name != SOURCE)
+    return (SOURCE, *sorted(others))
+
+
+def shipped(tag: str | None) -> Language | None:
+    """The language with a folder that a tag such as ``zh-Hant`` comes under."""
+    code = (tag or "").strip().lower().replace("_", "-").partition("-")[0]
+    return code if code in languages() else None
+
+
+@cache
+def translations(language: Language) -> dict[str, str]:
+    """Catalogues are read as they are written, so that a correction needs no compiling."""
+    if language not in languages()[1:]:
+        return {}
+    from babel.messages.pofile import read_po
+
+    found: dict[str, str] = {}
+    for path in sorted((LOCALES / language).glob("*.po")):
+        with path.open("rb") as file:
+            messages = (each for each in read_po(file) if each.id and each.string)
+            found |= {str(each.id): str(each.string) for each in messages if not each.fuzzy}
+    return found

@@ -1,0 +1,88 @@
+"""English and Chinese text: cleaning it, folding it for matching, and telling the two apart."""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+
+import opencc
+
+from core.language.catalogue import Language
+
+HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
+_HAN = re.compile(f"[{HAN}]")
+_WORD = re.compile(rf"[^\W_{HAN}]+(?:['’][a-z]+)?")
+_UNSTORABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]")
+_QUOTES = str.maketrans("‘’ʼ`“”", "''''\"\"")
+_WORDS_PER_CHARACTER = 0.6
+
+
+def clean(text: str) -> str:
+    """Make text safe to store and print: no lone surrogates, no control characters."""
+    whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return _UNSTORABLE.sub("", whole.replace("\r\n", "\n").replace("\r", "\n")).strip()
+
+
+def fold(text: str) -> str:
+    """The form that rules match: NFKC, lower case, straight quotes, Simplified characters."""
+    return _fold_short(text) if len(text) <= 2000 else _fold(text)
+
+
+def _fold(text: str) -> str:
+    short = clean(text).replace("\ufdfa", " ")  # a ligature that NFKC makes 18 characters of
+    plain = _INVISIBLE.sub("", unicodedata.normalize("NFKC", short))
+    plain = plain.casefold().translate(_QUOTES)
+    if not has_chinese(plain):
+        return plain
+    return to_simplified(plain).replace("著", "着").replace("妳", "你")  # Taiwan's
+
+
+_fold_short = lru_cache(maxsize=512)(_fold)
+
+
+@cache
+def _converter(way: str) -> opencc.OpenCC:
+    return opencc.OpenCC(way)
+
+
+def for_encoder(text: str) -> str:
+    """Traditional characters and shouting are folded. All else tells the encoder something."""
+    folded = fold(text)
+    return folded if text.isupper() or _HAN.findall(folded) != _HAN.findall(text) else text
+
+
+def is_traditional(text: str, default: bool) -> bool:
+    """Which script Chinese is written in. With little to go on, it is ``default``."""
+    sample = "".join(_HAN.findall(text[:200]))
+    traditional, simplified = (
+        sum(map(str.__ne__, sample, _converter(way).convert(sample))) if sample else 0
+        for way in ("t2s", "s2tw")
+    )
+    return default if abs(traditional - simplified) < 2 else traditional > simplified
+
+
+def to_simplified(text: str) -> str:
+    return str(_converter("t2s").convert(text))
+
+
+def to_traditional(text: str) -> str:
+    return str(_converter("s2tw").convert(text))
+
+
+def has_chinese(text: str) -> bool:
+    return _HAN.search(text) is not None
+
+
+def detect(text: str, default: Language = "en") -> Language:
+    """The language to answer in. An emoji or a lone "ok" keeps ``default``."""
+    characters, words = len(_HAN.findall(text)), len(_WORD.findall(text))
+    if characters and characters >= words * 0.75:
+        return "zh"
+    if words >= 3 or (words == 2 and not characters and len(text) > 8):
+        return "en"
+    return default
+
+
+def count_words(text: str) -> float:
+    """Length in words, with Chinese characters weighted so that one limit suits both."""
+    return len(_WORD.findall(text)) + _WORDS_PER_CHARACTER * len(_HAN.findall(text))

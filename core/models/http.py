@@ -1,0 +1,153 @@
+"""The HTTP side of a chat call, given to langchain-openai in place of the OpenAI SDK's client.
+
+The SDK walks and copies each request several times, and its pool costs time in the square of its
+connections. Under load that is a fifth of a turn's CPU.
+"""
+
+import contextlib
+import json
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from email.utils import parsedate_to_datetime
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+import aiohttp
+
+from core.models import servers
+from core.models.calls import ModelDeclined, ModelDown, ModelRefused, encode
+from core.network import api_url, certificates, proxy_for
+
+LONGEST_ANSWER, LONGEST_COMPLAINT, LONGEST_WAIT_SECONDS = 4 << 20, 4000, 60.0
+AT_ONCE_SECONDS = 2.0  # after longer, the server may have worked on the request
+_PATH = "chat/completions"
+_PASSING = (408, 409, 425, 429)
+_WRONG_PATH = "no such model or path; check OPENAI_MODEL, and that OPENAI_BASE_URL ends in /v1"
+_ADVICE = {
+    **dict.fromkeys((301, 302, 303, 307, 308), "it has moved; put its new address in the settings"),
+    401: "the key was refused; check OPENAI_API_KEY",
+    402: "the account is out of credit",
+    403: "the key may not use this model",
+    404: _WRONG_PATH,
+    405: _WRONG_PATH,
+    407: "the proxy wants a password; check HTTP_PROXY",
+}
+
+
+class HttpClient:
+    def __init__(self, base_url: str, key: str) -> None:
+        self._url = api_url(base_url, _PATH)
+        parts = urlsplit(self._url)
+        # An address with no path is right for some servers, and lacks its /v1 for the others.
+        self._otherwise = api_url(base_url, f"v1/{_PATH}") if parts.path == f"/{_PATH}" else None
+        headers = {"Content-Type": "application/json"}
+        if key.strip():
+            headers["Authorization"] = f"Bearer {key.strip()}"
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(
+                limit=0, keepalive_timeout=30, ssl=parts.scheme == "http" or certificates()
+            ),
+            headers=headers,
+            timeout=aiohttp.ClientTimeout(total=None),  # Each call has its own limit.
+            cookie_jar=aiohttp.DummyCookieJar(),
+            proxy=proxy_for(base_url),
+        )
+
+    async def complete(self, body: Mapping[str, Any]) -> Any:
+        async with self._post(body) as response:
+            return json.loads(await _read(response))
+
+    async def stream(self, body: Mapping[str, Any]) -> AsyncGenerator[Any]:
+        async with self._post(body) as response:
+            async for line in response.content:
+                name, _, data = line.partition(b":")
+                if name == b"data" and data.strip() not in (b"", b"[DONE]"):
+                    if (event := json.loads(data)).get("error"):
+                        raise ModelDown("it failed in mid-answer")
+                    yield event
+
+    async def beside(self, path: str, body: Mapping[str, Any] | None = None) -> Any:
+        """What the server's own API, next to its /v1, has at this path. None if nothing."""
+        url = urljoin(self._url, f"../../{path}")
+        method, data = ("POST", encode(body)) if body else ("GET", None)
+        with contextlib.suppress(aiohttp.ClientError, ModelDown, ValueError):
+            async with self._session.request(method, url, data=data, allow_redirects=False) as got:
+                return json.loads(await _read(got)) if got.status == 200 else None
+        return None
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    @contextlib.asynccontextmanager
+    async def _post(self, body: Mapping[str, Any]) -> AsyncIterator[aiohttp.ClientResponse]:
+        """No redirect is followed: people are told which hosts their words go to."""
+        url, otherwise, data = self._url, self._otherwise, encode(body)
+        try:
+            response = await self._send(url, data)
+            if response.status in (404, 405) and otherwise:
+                response.release()
+                url = otherwise
+                response = await self._send(url, data)
+            async with response:
+                if response.status != 200:
+                    raise _failure(response, await _read(response))
+                self._url, self._otherwise = url, None
+                yield response
+        except aiohttp.ClientConnectorCertificateError:
+            raise ModelDown("its certificate isn't trusted; see SSL_CERT_FILE") from None
+        except (aiohttp.ClientProxyConnectionError, aiohttp.ClientHttpProxyError):
+            raise ModelDown("no connection through the proxy; check HTTPS_PROXY") from None
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError):
+            raise ModelDown("no connection") from None
+
+    async def _send(self, url: str, data: bytes) -> aiohttp.ClientResponse:
+        """A kept connection may have just been closed, as llama.cpp's is after each stream."""
+        began = time.monotonic()
+        try:
+            return await self._session.post(url, data=data, allow_redirects=False)
+        except aiohttp.ClientConnectionError as error:
+            never_open = isinstance(error, aiohttp.ClientConnectorError)
+            if never_open or time.monotonic() - began > AT_ONCE_SECONDS:
+                raise
+        return await self._session.post(url, data=data, allow_redirects=False)
+
+
+async def _read(response: aiohttp.ClientResponse) -> bytes:
+    data = b""
+    async for chunk in response.content.iter_any():
+        if len(data := data + chunk) > LONGEST_ANSWER:
+            raise ModelDown("the answer was far too long", passing=False)
+    return data
+
+
+def _failure(response: aiohttp.ClientResponse, body: bytes) -> ModelDown:
+    """Only the status goes in the reason: an error's body can hold the key or someone's words."""
+    status, complaint = response.status, body[:LONGEST_COMPLAINT].decode(errors="replace").lower()
+    reason = f"status {status}"
+    if status == 429 and servers.NO_CREDIT.search(complaint):
+        return ModelDown(f"{reason}: the account is out of credit, or at its limit", passing=False)
+    if status in (400, 403) and servers.FILTERED.search(complaint):
+        return ModelDeclined(f"{reason}: its content filter stopped the request")
+    if servers.UNABLE.search(complaint):
+        return ModelRefused(reason, complaint)
+    if status in _ADVICE:
+        return ModelDown(f"{reason}: {_ADVICE[status]}", passing=False)
+    if status < 500 and status not in _PASSING:
+        return ModelRefused(reason, complaint)
+    return ModelDown(reason, after=_wait(response.headers))
+
+
+def _wait(headers: Mapping[str, str]) -> float | None:
+    """The seconds asked for. A date is set against the server's clock, as ours may differ."""
+    asked, exact = headers.get("Retry-After", ""), headers.get("Retry-After-Ms")
+    try:
+        if exact:
+            seconds = float(exact) / 1000
+        elif ":" in asked:
+            now = parsedate_to_datetime(headers.get("Date", ""))
+            seconds = (parsedate_to_datetime(asked) - now).total_seconds()
+        else:
+            seconds = float(asked)
+    except (ValueError, TypeError, OverflowError):
+        return None
+    return min(seconds, LONGEST_WAIT_SECONDS) if seconds > 0 else None

@@ -1,0 +1,167 @@
+"""The engine of one process among several. All take turns; one leads: it polls, plans and sends."""
+
+import asyncio
+import contextlib
+import secrets
+from collections.abc import Callable, Coroutine
+from dataclasses import replace
+from typing import Any
+
+import psycopg
+import structlog
+from psycopg.sql import SQL, Identifier
+
+from core.failures import describe
+from core.runtime.cluster.member import Member, Timing
+from core.runtime.cluster.queue import LEAST_SPARE, NOTICES, Intake, Kind, Queue, install, prepare
+from core.runtime.cluster.sharing import SENDING_TERM, Deposed, Fenced, SharedPacer
+from core.runtime.engine import BACKGROUND_AT_ONCE, STOP_SECONDS, Engine
+from core.runtime.sender import Sender
+from core.runtime.worker import Worker
+from core.store.database import StoreError, explain, name_connections
+from core.store.store import Signal
+from core.tasks import first_of
+from core.turn.services import Services
+
+log = structlog.get_logger()
+
+
+class ClusterEngine(Engine):
+    def __init__(self, services: Services, *, candidate: bool, timing: Timing | None = None):
+        """Only a ``candidate`` can come to lead."""
+        self._timing = timing or Timing()
+        self._name = f"linger-{secrets.token_hex(6)}"
+        self._member = Member(self._timing, candidate=candidate)
+        self._pacer = SharedPacer(lambda what: self._queue.tell(f"booked {self._name} {what}"))
+        fenced = {name: Fenced(each, self._member) for name, each in services.platforms.items()}
+        super().__init__(
+            services,
+            worker=Worker(services, self._pacer),
+            sender=Sender(replace(services, platforms=fenced)),
+            sweep_seconds=self._timing.sweep,
+        )
+        places = services.config.concurrent_turns
+        intakes: dict[Kind, Intake] = {
+            "turns": Intake(self.turns, places, spare=max(places, LEAST_SPARE)),
+            "background": Intake(self.background, BACKGROUND_AT_ONCE),
+        }
+        self._queue: Queue = Queue(services.platforms, intakes, self._timing.beat)
+        self._connect = name_connections(services.store.engine, self._name)
+        self._connect["autocommit"] = True
+        self._joined = asyncio.Event()
+        self._outage: StoreError | None = None
+        self._tasks: list[asyncio.Task[Any]] = []
+
+    @property
+    def leading(self) -> bool:
+        return bool(self._member.term)
+
+    def problem(self) -> str | None:
+        if self._outage:
+            return str(self._outage)
+        if self._member.overdue:
+            return f"PostgreSQL hasn't answered for over {self._timing.lease:.0f} s."
+        return super().problem()
+
+    def wake(self, signal: Signal) -> None:
+        what, chat_id = signal
+        if what == "turns":
+            self._queue.ask("turns", chat_id, news=True)
+        elif self.leading:
+            self.sends.wake(chat_id)
+        else:
+            self._queue.tell(f"sends {chat_id}")
+
+    async def start(self) -> None:
+        staying = asyncio.create_task(self._stay())
+        self._tasks = [staying, asyncio.create_task(self._joined.wait())]
+        await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
+        if staying.done():
+            staying.result()
+        await super().start()
+
+    async def stop(self, grace: float = STOP_SECONDS) -> None:
+        self._queue.taking = False
+        await super().stop(grace)
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def while_leading(self, duty: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        while True:
+            await self._member.outlast(0)
+            log.info("leading")
+            term = self._member.term or -1  # It may have lapsed this very instant.
+            # A duty that fails for want of the database is taken up again when that is back.
+            with contextlib.suppress(StoreError):
+                if await first_of(duty(), self._member.outlast(term)) == 0:
+                    return
+            log.warning("no longer leading")
+            await asyncio.sleep(self._timing.beat / 4)
+
+    def _start_turns(self, chat_id: int) -> None:
+        self._queue.ask("turns", chat_id)
+
+    def _start_background(self, due_id: int) -> None:
+        self._queue.ask("background", due_id)
+
+    async def _send(self, chat_id: int, woken: asyncio.Event) -> None:
+        while term := self._member.term:
+            SENDING_TERM.set(term)
+            with contextlib.suppress(Deposed):
+                await super()._send(chat_id, woken)
+                return
+
+    def _on_notice(self, channel: str, notice: str) -> None:
+        what, _, rest = notice.partition(" ")
+        if channel != NOTICES:
+            self._queue.channels[channel].set()
+        elif what == "turns":
+            self.turns.nudge(int(rest))
+        elif what == "sends" and self.leading:
+            self.sends.wake(int(rest))
+        elif what == "booked" and not rest.startswith(self._name):
+            self._pacer.note(rest.partition(" ")[2], asyncio.get_running_loop().time())
+
+    async def _stay(self) -> None:
+        """Whatever fails, the process joins anew, and the others clear up its old place."""
+        while True:
+            try:
+                await self._attend()
+            except* Exception as failures:  # noqa: BLE001 - the edge of a session
+                self._note_outage(failures)
+            if self._outage and not self._joined.is_set():
+                raise self._outage
+            await asyncio.sleep(self._timing.beat / 2)
+
+    async def _attend(self) -> None:
+        def ready() -> None:
+            if self._outage:
+                log.info("the database is back")
+            self._outage = None
+            self._joined.set()
+
+        session = await psycopg.AsyncConnection.connect(**self._connect)
+        try:
+            await prepare(session)
+            await install(session, replace=not self._joined.is_set())
+            for channel in (NOTICES, *self._queue.channels):
+                await session.execute(SQL("LISTEN {}").format(Identifier(channel)))
+            me = await self._member.join(session)
+            async with asyncio.TaskGroup() as group:
+                group.create_task(self._member.stay(session, me, self._on_notice))
+                group.create_task(self._queue.work(self._connect, me, ready))
+        finally:
+            self._member.leave()
+            await session.close()
+
+    def _note_outage(self, error: BaseException) -> None:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, psycopg.Error):
+            outage = explain(error, self.services.store.engine)
+        else:
+            outage = StoreError(f"The queue failed: {' at '.join(describe(error).values())}.")
+        if not self._outage and self._joined.is_set():
+            log.error("the database was lost, and is waited for", error=str(outage))
+        self._outage = outage

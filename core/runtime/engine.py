@@ -1,0 +1,177 @@
+"""The engine of one process: it wakes each chat's worker and sender, and keeps the clock's jobs."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine
+from datetime import UTC, datetime
+from typing import Any
+
+import structlog
+from sqlmodel import Session
+
+from core.clock import VirtualClock
+from core.failures import describe
+from core.runtime import jobs, scheduler
+from core.runtime.inbox import Receiver
+from core.runtime.lanes import Lanes
+from core.runtime.sender import Sender
+from core.runtime.worker import Worker
+from core.store.store import Signal
+from core.turn.services import Services
+
+TICK_SECONDS, SWEEP_SECONDS, UPKEEP_SECONDS = 1, 15, 300
+BACKGROUND_AT_ONCE = 4
+STOP_SECONDS = 10.0
+
+log = structlog.get_logger()
+
+
+class Engine:
+    def __init__(
+        self,
+        services: Services,
+        *,
+        retries: bool = True,
+        worker: Worker | None = None,
+        sender: Sender | None = None,
+        sweep_seconds: float = SWEEP_SECONDS,
+    ) -> None:
+        """Without ``retries``, a store that fails is reported by ``idle`` and not waited for."""
+        self.services, self._sweep_seconds = services, sweep_seconds
+        self.reception, self.sender = Receiver(services), sender or Sender(services)
+        self.turns = Lanes((worker or Worker(services)).drain, retries=retries)
+        self.sends = Lanes(self._send, retries=retries)
+        self.background = Lanes(self._run_in_background, retries=retries)
+        self._background_places = asyncio.Semaphore(BACKGROUND_AT_ONCE)
+        self._jobs = services.shared(jobs.job_table)
+        self._timer: Any = None
+        self._chores: set[asyncio.Task[Any]] = set()
+        services.store.on_signal = self.wake
+
+    @property
+    def leading(self) -> bool:
+        """Whether this is the process that polls, schedules and sends. A lone one always is."""
+        return True
+
+    async def while_leading(self, duty: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Do something that only one process may do at a time, whenever this is the one."""
+        await duty()
+
+    def problem(self) -> str | None:
+        return self.sender.problem()
+
+    def wake(self, signal: Signal) -> None:
+        what, chat_id = signal
+        (self.turns if what == "turns" else self.sends).wake(chat_id)
+
+    async def start(self) -> None:
+        """Take up whatever an earlier run left unfinished, and start the scheduler."""
+        await self.sweep()
+        if self.services.clock.virtual:
+            await self.upkeep()
+            return
+        from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+        self._timer = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+        every = self._timer.add_job
+        every(self._chore, "interval", [self.tick], seconds=TICK_SECONDS)
+        every(self._chore, "interval", [self.sweep], seconds=self._sweep_seconds)
+        now = datetime.now(UTC)
+        every(self._chore, "interval", [self.upkeep], seconds=UPKEEP_SECONDS, next_run_time=now)
+        self._timer.start()
+
+    async def stop(self, grace: float = STOP_SECONDS) -> None:
+        """Finish what can be finished in time. The rest stays in the store for the next start."""
+        timer, self._timer = self._timer, None
+        if timer:
+            timer.pause()
+        await self.background.close(0)
+        await self.turns.close(grace * 0.7)
+        await self.sends.close(grace * 0.3)
+        for chore in self._chores:
+            chore.cancel()
+        await asyncio.gather(*self._chores, return_exceptions=True)
+        if timer:
+            timer.shutdown(wait=False)
+        await self._chore(self.services.budget.save)
+
+    async def tick(self) -> None:
+        """One pass of the scheduler."""
+        due = await self._due_by(self.services.clock.now()) if self.leading else ()
+        for due_id, chat_id, kind, _ in due:
+            if self._jobs[kind].background:
+                self._start_background(due_id)
+            else:
+                self._start_turns(chat_id)
+        await self.services.budget.save()
+
+    async def sweep(self) -> None:
+        if not self.leading:
+            return
+        unanswered, unsent = await self.services.store.run(scheduler.left_over)
+        for chat_id in unanswered:
+            self._start_turns(chat_id)
+        for chat_id in unsent:
+            self.sends.start(chat_id)
+
+    async def upkeep(self) -> None:
+        if not self.leading:
+            return
+        services = self.services
+        await services.store.run(lambda session: scheduler.purge(session, services.clock.now()))
+        for feature in services.features:
+            if feature.upkeep:
+                await feature.upkeep(services)
+
+    async def idle(self) -> None:
+        """Wait until no lane has anything left to do."""
+        while tasks := self.turns.tasks + self.sends.tasks + self.background.tasks:
+            await asyncio.wait(tasks)
+        for lanes in (self.turns, self.sends, self.background):
+            failure, lanes.failure = lanes.failure, None
+            if failure:
+                raise failure
+
+    async def advance(self, to: datetime) -> None:
+        """Move a virtual clock on, running each job on the way at its own time."""
+        clock = self.services.clock
+        assert isinstance(clock, VirtualClock)
+        await self.idle()
+        while due := await self._due_by(to):
+            clock.set(max(clock.now(), due[0][3]))
+            await self.tick()
+            await self.idle()
+        clock.set(max(clock.now(), to))
+
+    async def _due_by(self, moment: datetime) -> Any:
+        served, kinds = list(self.services.platforms), list(self._jobs)
+        spoken = [kind for kind in kinds if not self._jobs[kind].background]
+
+        def look(session: Session) -> Any:
+            due = list(scheduler.due_by(session, moment, served, kinds))
+            if len(due) == scheduler.DUE_AT_ONCE:  # Background work mustn't hide a reminder.
+                due += scheduler.due_by(session, moment, served, spoken)
+            return due
+
+        return await self.services.store.run(look)
+
+    def _start_turns(self, chat_id: int) -> None:
+        self.turns.start(chat_id)
+
+    def _start_background(self, due_id: int) -> None:
+        self.background.start(due_id)
+
+    async def _send(self, chat_id: int, woken: asyncio.Event) -> None:
+        await self.sender.drain(chat_id, woken)
+
+    async def _run_in_background(self, due_id: int, _: asyncio.Event) -> None:
+        async with self._background_places:
+            await jobs.run_in_background(self.services, due_id)
+
+    async def _chore(self, chore: Callable[[], Awaitable[None]]) -> None:
+        """The edge of a scheduled job: it comes round again, so a failure is only logged."""
+        task = asyncio.ensure_future(chore())
+        self._chores.add(task)
+        await asyncio.wait([task])
+        self._chores.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            log.error("scheduled work failed", work=chore.__name__, **describe(error))

@@ -1,0 +1,157 @@
+"""The inbox: a message is stored before its platform is told that it arrived."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import bindparam, exists, update
+from sqlmodel import Session, col, select
+
+from core.delivery.messages import Address, Incoming
+from core.language.text import clean, is_traditional
+from core.models.framing import clip
+from core.store.database import insert_new
+from core.store.store import signal
+from core.store.tables import Account, Chat, Inbox, Outbox, Person, Turn
+from core.turn.outcome import InboundMessage
+from core.turn.services import Services
+from core.turn.writes import VersionConflict, change
+
+LONGEST_TEXT = 200_000
+LONGEST_BURST = 20
+
+_CHAT = select(Chat).where(
+    Chat.platform == bindparam("platform"),
+    Chat.chat == bindparam("chat"),
+    Chat.thread == bindparam("thread"),
+)
+_ACCOUNT = (
+    select(Account, Person)
+    .join(Person)
+    .where(Account.platform == bindparam("platform"), Account.user == bindparam("user"))
+)
+_WAITING = (
+    select(col(Inbox.id), col(Inbox.message), col(Inbox.perceived))
+    .where(col(Inbox.done) == False, Inbox.chat_id == bindparam("chat"))  # noqa: E712
+    .order_by(col(Inbox.id))
+    .limit(LONGEST_BURST)
+)
+_FINISH = (
+    update(Inbox)
+    .where(col(Inbox.id) == bindparam("which"), col(Inbox.done) == False)  # noqa: E712
+    .values(done=True, message=None, perceived=None)
+)
+
+
+class Receiver:
+    """The core's side of core.delivery.platform.Reception."""
+
+    def __init__(self, services: Services) -> None:
+        self._store, self._clock = services.store, services.clock
+
+    async def receive(self, messages: Sequence[Incoming]) -> None:
+        def store(session: Session) -> None:
+            for message in messages:
+                _store(session, message, self._clock.now())
+
+        await self._store.run(store)
+
+    async def set_reachable(self, address: Address, reachable: bool) -> None:
+        chats = update(Chat).where(*_threads_of(address)).values(reachable=reachable)
+        if address.thread:
+            chats = chats.where(col(Chat.thread) == address.thread)
+        await self._store.run(lambda session: session.exec(chats))
+
+    async def move(self, address: Address, chat: str) -> None:
+        # If a message came under the new id first, that chat is the one that carries on.
+        taken = select(Chat.id).where(Chat.platform == address.platform, Chat.chat == chat)
+        moved = update(Chat).where(*_threads_of(address), ~exists(taken.correlate(None)))
+        await self._store.run(lambda session: session.exec(moved.values(chat=chat)))
+
+    async def rate(self, address: Address, message_id: str, user: str, rating: int) -> None:
+        """Only the person who was answered can rate the answer."""
+        sent = select(Outbox.turn_id).join(Chat).where(*_threads_of(address))
+        rater = select(Account.person_id).where(
+            Account.platform == address.platform, Account.user == user
+        )
+        rated = update(Turn).where(
+            col(Turn.id).in_(sent.where(Outbox.message_id == message_id)),
+            col(Turn.person_id).in_(rater),
+        )
+        await self._store.run(lambda session: session.exec(rated.values(rating=rating)))
+
+    async def last_seen(self, platform: str) -> Mapping[Address, str]:
+        chats = select(Chat).where(
+            Chat.platform == platform,
+            Chat.reachable,
+            (col(Chat.last_message_id) != "") | ~col(Chat.group),
+        )
+        return await self._store.read(
+            lambda session: {chat.address: chat.last_message_id for chat in session.exec(chats)}
+        )
+
+
+def _threads_of(address: Address) -> tuple[Any, ...]:
+    return Chat.platform == address.platform, Chat.chat == address.chat
+
+
+def account_of(
+    session: Session, platform: str, user: str, now: datetime, language: str | None = None
+) -> tuple[Account, Person]:
+    """The account and its person, who is new if it hasn't been seen before."""
+    wanted = {"platform": platform, "user": user}
+    if found := session.exec(_ACCOUNT, params=wanted).first():
+        return found
+    person = Person(created_at=now, language=language or "en")
+    session.add(person)
+    session.flush()
+    if not insert_new(session, Account, {**wanted, "person_id": person.id}):
+        session.delete(person)  # On PostgreSQL another unit may have been quicker.
+    return session.exec(_ACCOUNT, params=wanted).one()
+
+
+def chat_at(
+    session: Session, address: Address, user: str, now: datetime, language: str | None = None
+) -> Chat:
+    """The chat at an address, begun by ``user`` if it is new."""
+    place = {"platform": address.platform, "chat": address.chat, "thread": address.thread}
+    if chat := session.exec(_CHAT, params=place).first():
+        return chat
+    owner = None
+    if not address.group:
+        owner = account_of(session, address.platform, user, now, language)[1].id
+    insert_new(session, Chat, {**place, "group": address.group, "person_id": owner})
+    return session.exec(_CHAT, params=place).one()
+
+
+def _store(session: Session, message: Incoming, now: datetime) -> None:
+    texts = {"text": LONGEST_TEXT, "name": 100, "quote": 2000}
+    message = message.model_copy(
+        update={field: clip(clean(getattr(message, field)), most) for field, most in texts.items()}
+    )
+    chat = chat_at(session, message.address, message.user, now, message.language)
+    row = {"chat_id": chat.id, "key": message.key, "received_at": now, "message": message}
+    insert_new(session, Inbox, row)
+    change(
+        session,
+        chat,
+        reachable=True,
+        traditional=not chat.group and is_traditional(message.text, chat.traditional),
+        # Platforms number their messages upwards, so the longer or later number is the newer.
+        last_message_id=max(chat.last_message_id, message.message_id, key=lambda n: (len(n), n)),
+    )
+    signal(session, "turns", chat.id)
+
+
+def waiting(session: Session, chat_id: int) -> list[InboundMessage]:
+    rows = session.connection().execute(_WAITING, {"chat": chat_id})
+    return [
+        InboundMessage(number, message, perceived) for number, message, perceived in rows if message
+    ]
+
+
+def finish(session: Session, burst: Sequence[InboundMessage]) -> None:
+    """Mark messages as dealt with, unless another worker already has."""
+    for heard in burst:
+        if session.connection().execute(_FINISH, {"which": heard.inbox_id}).rowcount != 1:
+            raise VersionConflict

@@ -1,0 +1,42 @@
+"""What comes of a request: decided before the reply is written, and done in the turn's commit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlmodel import Session
+
+from core.store.tables import Message
+from core.turn.context import TurnContext
+from core.turn.outcome import Reply
+from core.turn.services import Services
+from core.understanding.agenda import Agenda
+from core.understanding.reading import Request
+
+
+@dataclass(frozen=True)
+class Action:
+    status: Literal["done", "asked", "refused"]
+    note: str = ""  # tells the writer what was or wasn't done; empty if it needn't know
+    reply: Reply | None = None  # fixed words that confirm or ask, sent after the writer's own
+    without_model: str = ""  # with no ``reply``: what to say if no model can
+    # Does it. The message is the person's, already stored, with the id of this turn.
+    apply: Callable[[Session, Message], object] | None = None
+    # Or a command does it, such as "/forget Tom", and gives the reply. Unless that command is
+    # undoable, the request's own words stay out of the history.
+    command: str = ""
+    confirmed: bool = False  # the command needn't ask first
+
+
+@dataclass(frozen=True)
+class RequestContext:
+    services: Services
+    context: TurnContext
+    agenda: Agenda  # as the reader was shown it, so that its numbers still hold
+    request: Request  # its quotation is known to be the person's own; all else is unchecked
+    before: tuple[tuple[Request, Action], ...] = ()  # of the same turn, and not yet applied
+    edits: int | None = None  # the turn whose message this one is an edit of
+
+
+# Only reads. None means that there is nothing to do and nothing to say.
+Handler = Callable[[Session, RequestContext], Action | None]
