@@ -1,15 +1,32 @@
 """The real core and store on a virtual clock, driven as ``linger replay`` drives them."""
 
 import contextlib
+import functools
+import tempfile
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from sqlmodel import select
 
 from core.companion import open_companion
 from core.config import Config
+from core.store.database import connect
+from core.store.encryption import Cipher
+from core.store.schema import migrate
 
 START = datetime.fromisoformat("2027-03-10T12:00:00+00:00")
 OFFLINE = {"local_model": "none", "encoder": "none", "timezone": "UTC"}
+
+
+@functools.cache
+def empty_database():
+    """Running the migrations would be most of a short test's time, so they are run once."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "linger.db"
+        engine = connect(f"sqlite:///{path}", Cipher("unused"))
+        migrate(engine)
+        engine.dispose()
+        return path.read_bytes()
 
 
 class Thing:
@@ -37,6 +54,9 @@ class Chat:
 
     async def __aenter__(self):
         config = Config(data_dir=self.folder, **self.settings)
+        if not config.database_url and not self.folder.exists():
+            self.folder.mkdir(0o700, parents=True)
+            (self.folder / "linger.db").write_bytes(empty_database())
         self.companion = await self._stack.enter_async_context(open_companion(config, self.now))
         self.engine, self.services = self.companion._engine, self.companion._services
         self.store = self.services.store
