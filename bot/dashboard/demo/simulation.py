@@ -16,7 +16,6 @@ from sqlmodel import SQLModel
 
 from bot.dashboard.site import Site
 from core.features.analytics.experiments import CONTROL, changed, read_experiments
-from core.features.checkins.situation import Contact
 from core.features.memory import ledger
 from core.files import packaged_toml
 from core.language.catalogue import Language
@@ -29,6 +28,7 @@ from core.routing.table import Case, choose_route
 from core.safety.boundary import boundary_reply
 from core.safety.verdict import Verdict
 from core.store import tallies
+from core.store.checkins import Contact
 from core.store.record import Record
 from core.store.tables import Audit, Chat, Conversation, Message, Person, Spend, Turn
 from core.store.tables.analytics import Enrolment

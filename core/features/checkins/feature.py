@@ -8,14 +8,15 @@ from sqlmodel import Session
 
 from core.features.checkins import notices, stored
 from core.features.checkins.commands import COMMANDS
-from core.features.checkins.notes import HardMoment, Noticed
+from core.features.checkins.notes import Noticed
 from core.features.checkins.noticing import hard_moment, notice, worth_a_look
 from core.features.checkins.plan import best_now, decide, deliver_by
 from core.features.checkins.situation import Situation
-from core.features.checkins.wishes import Space, Switch, late_yes, wish
+from core.features.checkins.wishes import Switch, late_yes, wish
 from core.features.checkins.writing import purpose
 from core.language.dates.describe import moment
 from core.render.renderer import COMFORT, TENSE
+from core.store.checkins import HardMoment, Space
 from core.store.tables import Conversation, Due
 from core.store.tables.checkins import Checkin
 from core.turn.commit import commit_said

@@ -5,7 +5,6 @@ from datetime import datetime, tzinfo
 from functools import cache
 from random import Random
 
-from core.features.checkins.notes import HardMoment, Plan, Yearly
 from core.features.checkins.occasions import Occasion
 from core.features.checkins.subjects import Subject, subjects
 from core.files import packaged_toml
@@ -13,6 +12,7 @@ from core.language.catalogue import Language, Text
 from core.language.dates.describe import day_name, moment
 from core.language.dates.schedule import instant
 from core.language.text import has_chinese
+from core.store.checkins import HardMoment, Plan, Yearly
 
 _THING = Text("the {label}")
 _THEIR_THING = Text("your {whose}'s {label}")

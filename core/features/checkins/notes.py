@@ -1,54 +1,12 @@
-"""What is kept to be asked about later. These are stored formats."""
+"""How the things kept to be asked about later are replaced and let go."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from typing import Literal
+from datetime import UTC, datetime
 
-from core.values import Value
+from core.store.checkins import KEPT_FOR, HardMoment, Note, Plan, Yearly
 
 MAX_NOTES = 40
-KEPT_FOR = timedelta(days=10)  # longer than any occasion stays open
-
-
-class Plan(Value):
-    """Something coming up, on the person's own clock."""
-
-    kind: Literal["plan"] = "plan"
-    subject: str
-    start: datetime  # without a zone
-    timed: bool = True  # false when only the day is known
-    whose: str = ""  # "sister", when it is not the person's own
-    quote: str = ""
-
-    @property
-    def key(self) -> str:
-        return f"{self.subject}:{self.whose}:{self.start:%Y-%m-%d}"
-
-
-class Yearly(Value):
-    kind: Literal["birthday", "anniversary", "loss"]
-    month: int
-    day: int
-    whose: str = ""
-    quote: str = ""
-
-    @property
-    def key(self) -> str:
-        return f"{self.kind}:{self.whose}"
-
-
-class HardMoment(Value):
-    kind: Literal["hard"] = "hard"
-    at: datetime
-    serious: bool = False  # a crisis, or close to one
-
-    @property
-    def key(self) -> str:
-        return "hard"
-
-
-Note = Plan | Yearly | HardMoment
 
 
 @dataclass(frozen=True)
@@ -65,10 +23,6 @@ class Noticed:
         while len(kept) > MAX_NOTES:  # a flood of plans must not push out a birthday
             kept.remove(next((note for note in kept if isinstance(note, Plan)), kept[0]))
         return tuple(kept)
-
-
-class Kept(Value):
-    note: Note
 
 
 def is_stale(note: Note, now: datetime) -> bool:

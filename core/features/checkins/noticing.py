@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta, tzinfo
 
-from core.features.checkins.notes import HardMoment, Note, Noticed, Plan, Yearly
+from core.features.checkins.notes import Noticed
 from core.features.checkins.subjects import Subject, subject_in, subjects
 from core.language.dates.find import MAX_TEXT, Mention, aligned, mentions, with_context
 from core.language.dates.parts import Parts
@@ -12,6 +12,7 @@ from core.language.dates.resolve import guess
 from core.language.dates.schedule import wall_clock
 from core.language.text import fold
 from core.render.renderer import COMFORT
+from core.store.checkins import HardMoment, Note, Plan, Yearly
 from core.store.record import Record
 from core.understanding.arc import STREAK_GAP
 

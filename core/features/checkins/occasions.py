@@ -7,10 +7,10 @@ from typing import Literal, get_args
 
 from dateutil.relativedelta import relativedelta
 
-from core.features.checkins.notes import HardMoment, Note, Plan, Yearly
 from core.features.checkins.situation import NEVER, Situation
 from core.features.checkins.subjects import subjects
 from core.language.dates.schedule import instant, wall_clock
+from core.store.checkins import HardMoment, Note, Plan, Yearly
 
 # Best first.
 Reason = Literal["before", "after", "hard_moment", "date", "apart"]

@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 from random import Random
 
 from core.features.checkins.gates import holding, opening
-from core.features.checkins.notes import Plan
 from core.features.checkins.occasions import Occasion, apart, occasions
-from core.features.checkins.situation import MAX_UNANSWERED, NEVER, Contact, Situation
+from core.features.checkins.situation import MAX_UNANSWERED, NEVER, Situation
+from core.store.checkins import Contact, Plan
 
 _SLOT = timedelta(minutes=30)
 _REACH = {"before": 1, "after": 3, "hard_moment": 20, "date": 12, "apart": 48}  # in slots

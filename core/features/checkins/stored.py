@@ -10,13 +10,14 @@ from sqlmodel import Session, col, select
 
 from core.config import Config
 from core.features.checkins.gates import Hold, holding
-from core.features.checkins.notes import Kept, Note, Noticed, is_stale
+from core.features.checkins.notes import Noticed, is_stale
 from core.features.checkins.occasions import Reason
 from core.features.checkins.plan import plan
 from core.features.checkins.quiet import QuietHours
 from core.features.checkins.situation import Situation
 from core.mood.state import Mood, Temperament
 from core.mood.tables import HALF_LIFE_HOURS
+from core.store.checkins import Kept, Note
 from core.store.database import get
 from core.store.tables import Chat, Conversation, Due, Person
 from core.store.tables.checkins import Checkin, Followup

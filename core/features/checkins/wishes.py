@@ -9,7 +9,7 @@ from core.language.dates.find import MAX_TEXT, aligned, mentions
 from core.language.dates.parts import SECONDS
 from core.language.dates.resolve import guess
 from core.language.text import fold
-from core.values import Value
+from core.store.checkins import Space
 
 LEAST_SPACE = timedelta(days=3)
 _LONGEST_SPACE = timedelta(days=3650)
@@ -72,14 +72,6 @@ _LATE_YES = re.compile(
     r"(?P<pointed>,? please|(?:,? | to )(?:the )?check(?:ing)?[ -]ins?(?: sounds? (?:good|nice))?"
     r"|[呀啊,]{0,2}(?:主动)?问候我?吧?)?[\s.!~。呀啊]*"
 )
-
-
-class Space(Value):
-    """No check-ins before ``until``. An open request also waits for the person to come back."""
-
-    asked: datetime
-    until: datetime
-    open_ended: bool = False
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,7 @@ from datetime import datetime
 
 from sqlmodel import SQLModel
 
-from core.features.checkins.notes import Kept
-from core.features.checkins.situation import Contact
+from core.store.checkins import Contact, Kept
 from core.store.encryption import encrypted
 from core.store.tables.base import NEVER_REUSE_IDS, owned_by, refers_to, serial
 

@@ -8,17 +8,18 @@ from hypothesis import strategies as st
 
 from core.features.checkins.gates import GATES, holding, opening
 from core.features.checkins.lines import shelves, topic
-from core.features.checkins.notes import MAX_NOTES, Noticed, Plan, Yearly
+from core.features.checkins.notes import MAX_NOTES, Noticed
 from core.features.checkins.noticing import notice, worth_a_look
 from core.features.checkins.plan import decide, plan
 from core.features.checkins.quiet import QuietHours
-from core.features.checkins.situation import NEVER, Contact, Situation
+from core.features.checkins.situation import NEVER, Situation
 from core.features.checkins.subjects import subjects
-from core.features.checkins.wishes import Space, Switch, wish
+from core.features.checkins.wishes import Switch, wish
 from core.features.checkins.writing import accepts, oversteps
 from core.language.answers import yes_or_no
 from core.render.check import check
 from core.render.directive import Directive
+from core.store.checkins import Contact, Plan, Space, Yearly
 
 NOW = datetime(2027, 3, 10, 10, tzinfo=UTC)  # a Wednesday
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)

@@ -8,11 +8,11 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from core.features.checkins.notes import HardMoment, Noticed, Plan, Yearly, is_stale
+from core.features.checkins.notes import Noticed, is_stale
 from core.features.checkins.plan import decide
 from core.features.checkins.quiet import QuietHours
-from core.features.checkins.situation import Contact, Situation
-from core.features.checkins.wishes import Space
+from core.features.checkins.situation import Situation
+from core.store.checkins import Contact, HardMoment, Plan, Space, Yearly
 
 START, PEOPLE = datetime(2027, 1, 1, tzinfo=UTC), 200
 END, HOUR, DAY = START + timedelta(days=365), timedelta(hours=1), timedelta(days=1)
