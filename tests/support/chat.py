@@ -11,7 +11,7 @@ from sqlmodel import select
 from core.companion import open_companion
 from core.config import Config
 from core.store.database import connect
-from core.store.encryption import Cipher
+from core.store.encryption import Cipher, new_secret, write_secret
 from core.store.schema import migrate
 
 START = datetime.fromisoformat("2027-03-10T12:00:00+00:00")
@@ -57,6 +57,8 @@ class Chat:
         if not config.database_url and not self.folder.exists():
             self.folder.mkdir(0o700, parents=True)
             (self.folder / "linger.db").write_bytes(empty_database())
+            if not config.encryption_key:
+                write_secret(self.folder / "encryption.key", new_secret())
         self.companion = await self._stack.enter_async_context(open_companion(config, self.now))
         self.engine, self.services = self.companion._engine, self.companion._services
         self.store = self.services.store
