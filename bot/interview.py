@@ -23,6 +23,7 @@ from bot.platforms import configured_adapters
 from bot.settings import ENV, Settings, left_behind, note_folder, read_settings
 from core.config import OPENAI, explain_invalid
 from core.features.access.permissions import admin_accounts
+from core.features.settings import checked
 from core.language.text import clean
 from core.models.client import configured_endpoints
 from core.safety.lines import crisis_line, region_of
@@ -222,6 +223,6 @@ def _unless_none(answer: str) -> str | None:
 def _trial(answers: Answers) -> Settings:
     try:
         given: dict[str, Any] = UNSET | answers
-        return Settings(**given)
+        return checked(Settings(**given))
     except ValidationError as error:
         raise explain_invalid(error) from None

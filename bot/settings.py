@@ -11,6 +11,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from bot import env_file, pasted
 from core.config import Config, Lower, Section, Url, explain_invalid, setting
+from core.features.settings import checked
 from core.values import LingerError
 
 ENV = Path(".env")
@@ -108,7 +109,7 @@ def read_settings() -> Settings:
     if ENV.is_file():
         env_file.read(ENV)  # A broken line would be passed over, and its setting with it.
     try:
-        return Settings()
+        return checked(Settings())
     except ValidationError as error:
         raise explain_invalid(error) from None
     except (SettingsError, RecursionError):

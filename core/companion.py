@@ -14,6 +14,7 @@ from core.clock import VirtualClock
 from core.config import Config, explain_invalid
 from core.delivery.local import LocalPlatform, local_message
 from core.delivery.messages import Bubble, Kind
+from core.features.settings import checked
 from core.mood.state import Mood
 from core.mood.step import advance
 from core.runtime.engine import Engine
@@ -72,7 +73,7 @@ class Companion:
     ) -> contextlib.AbstractAsyncContextManager["Companion"]:
         """``settings`` are the manual's, in lower case. The environment isn't read."""
         try:
-            config = Config(data_dir=Path(data_dir), **settings)
+            config = checked(Config(data_dir=Path(data_dir), **settings))
         except ValidationError as error:
             raise explain_invalid(error) from None
         return open_companion(config, start or datetime.now(UTC))

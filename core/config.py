@@ -22,10 +22,9 @@ from pydantic import (
     model_validator,
 )
 
-from core.features.media.options import MediaOptions
 from core.files import expanded
+from core.language.regions import parse_region
 from core.language.zones import parse_zone
-from core.safety.lines import parse_region
 from core.understanding.arc import ArcRules
 from core.values import LingerError
 
@@ -270,11 +269,6 @@ class VoiceSettings(Section):
     )
     audio_api_key: SecretStr | None = setting(None, "Its key")
 
-    @model_validator(mode="after")
-    def _usable(self) -> "VoiceSettings":
-        MediaOptions(self.hearing_model, self.voice, self.audio_base_url or "")
-        return self
-
 
 class Storage(Section):
     """Data"""
@@ -310,15 +304,6 @@ class AnalyticsSettings(Section):
         "What a million input and output tokens cost, as `0.15,0.60`, for the dashboard",
         pattern=r"^\s*\d+(\.\d+)?\s*,\s*\d+(\.\d+)?\s*$",
     )
-
-    @field_validator("experiments")
-    @classmethod
-    def _readable(cls, value: Path | None) -> Path | None:
-        if value:
-            from core.features.analytics.experiments import read_experiments
-
-            read_experiments(value)
-        return value
 
 
 class Config(

@@ -21,8 +21,8 @@ from core.features.analytics.counting import (
     midnight,
 )
 from core.features.analytics.digests import EPOCH
+from core.models.budget import EVERYONE
 from core.store.tables import Conversation, Spend, Tally
-from core.store.tables.counts import EVERYONE
 from core.store.tallies import REFERRALS
 
 Period = Literal["24h", "7d", "30d", "90d", "365d", "all"]

@@ -12,10 +12,10 @@ from core.clock import Clock, VirtualClock
 from core.config import Config
 from core.features.analytics.digests import Digests
 from core.language.catalogue import Language
-from core.models.budget import Budget
 from core.models.client import Models
 from core.persona.library import Library, open_library
 from core.store.folder import open_store
+from core.store.spending import Budget
 from core.store.store import Store
 from core.store.tables import Turn
 from core.turn.services import Services

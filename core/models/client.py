@@ -8,7 +8,7 @@ import structlog
 
 from core.config import Config, named_models
 from core.language.catalogue import Language
-from core.models.budget import Budget, Meter
+from core.models.budget import Cap, Meter
 from core.models.calls import (
     Answer,
     BadAnswer,
@@ -42,7 +42,7 @@ def configured_endpoints(config: Config) -> list["Endpoint"]:
 class Models:
     """Every method raises a ModelError when it has no answer."""
 
-    def __init__(self, endpoints: list["Endpoint"], budget: Budget | None = None) -> None:
+    def __init__(self, endpoints: list["Endpoint"], budget: Cap | None = None) -> None:
         self.endpoints = endpoints
         self.budget = budget
 

@@ -13,7 +13,6 @@ from core.clock import Clock
 from core.config import Config
 from core.delivery.platform import Platform
 from core.features.registry import FEATURES
-from core.models.budget import Budget
 from core.models.client import Models, configured_endpoints
 from core.models.local import start_embedded, start_encoder
 from core.persona.library import open_library
@@ -23,6 +22,7 @@ from core.safety.screen import screen
 from core.speak.graph import speak_graph
 from core.speak.writer import prime
 from core.store.folder import open_store
+from core.store.spending import Budget
 from core.turn.graph import turn_graph
 from core.turn.services import Services
 from core.understanding.graph import understand_graph

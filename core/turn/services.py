@@ -9,10 +9,10 @@ from core.clock import Clock
 from core.config import Config
 from core.delivery.messages import Address
 from core.delivery.platform import Platform
-from core.models.budget import Budget
 from core.models.client import Models
 from core.persona.library import Library
 from core.store.record import Record
+from core.store.spending import Budget
 from core.store.store import Store
 
 if TYPE_CHECKING:

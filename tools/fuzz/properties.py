@@ -27,13 +27,14 @@ from core.features.reminders import questions, request
 from core.features.reminders.stored import Reminder
 from core.language.catalogue import Language
 from core.language.dates.describe import describe
+from core.language.regions import parse_region
 from core.language.text import clean
 from core.language.zones import parse_zone
 from core.mood.step import advance, at_rest
 from core.persona import lines, lorebook, macros, prompt, source, subject
 from core.persona.definition import packaged
 from core.persona.persona import Lorebook, LoreEntry, Persona
-from core.safety.lines import crisis_line, parse_region
+from core.safety.lines import crisis_line
 from core.safety.screen import screen
 from core.store.folder import KEY_FILE, open_store
 from core.understanding.local import read_locally

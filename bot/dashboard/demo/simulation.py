@@ -19,6 +19,7 @@ from core.features.analytics.experiments import CONTROL, changed, read_experimen
 from core.features.memory import ledger
 from core.files import packaged_toml
 from core.language.catalogue import Language
+from core.models.budget import EVERYONE
 from core.models.calls import Usage
 from core.mood.step import advance, at_rest, step
 from core.persona.lines import own_line
@@ -33,7 +34,6 @@ from core.store.record import Record
 from core.store.tables import Audit, Chat, Conversation, Message, Person, Spend, Turn
 from core.store.tables.analytics import Enrolment
 from core.store.tables.checkins import Checkin
-from core.store.tables.counts import EVERYONE
 from core.store.tables.memory import LedgerEntry
 from core.understanding.arc import Arc, observe
 from core.understanding.local import read_locally

@@ -9,8 +9,8 @@ from sqlmodel import Session, col, select
 from core.features.admin.explain import explain
 from core.features.rewind.regenerate import latest_turn
 from core.language.catalogue import Text
+from core.models.budget import EVERYONE
 from core.store.tables import Inbox, Outbox, Spend, Tally, Turn
-from core.store.tables.counts import EVERYONE
 from core.store.tallies import REFERRALS
 from core.turn.commands import Command, CommandContext
 from core.turn.outcome import Reply

@@ -16,11 +16,11 @@ from core.features.data.times import YEARS
 from core.features.memory.facts import Claim, LedgerKind
 from core.features.reminders.stored import MAX_LENGTH, Reminder
 from core.history import Role
+from core.language.regions import parse_region
 from core.language.text import clean
 from core.persona import source, stored_cards
 from core.persona.definition import slug
 from core.runtime.inbox import LONGEST_TEXT
-from core.safety.lines import parse_region
 from core.understanding.manner import Usual
 from core.values import LingerError
 

@@ -2,7 +2,7 @@
 
 from core.config import Config
 from core.features.media.catalogue import CATALOGUE, piper_file, whisper_is_here
-from core.features.media.steps import options_of
+from core.features.media.options import MediaOptions
 from core.features.media.workers import EXTRA_MISSING, extra_installed
 from core.models import hub
 from core.values import LingerError
@@ -13,7 +13,7 @@ _LATER = "to be downloaded on first use"
 def findings(config: Config) -> list[tuple[bool, str]]:
     """Whether each part is in order, and a line about it."""
     try:
-        options = options_of(config)
+        options = MediaOptions.of(config)
         voices = options.local_voices()
         if not (options.hearing or options.remote_voice or voices):
             return [(True, "Hearing and speaking are off.")]

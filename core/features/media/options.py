@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from core.config import Config
 from core.features.media.catalogue import piper_file
 from core.models import servers
 from core.values import LingerError
@@ -37,6 +38,11 @@ class MediaOptions:
                 "AUDIO_BASE_URL is not a web address. Write it as https://HOST/v1, or unset it."
             )
         self.local_voices()
+
+    @classmethod
+    def of(cls, config: Config) -> "MediaOptions":
+        key = config.audio_api_key.get_secret_value() if config.audio_api_key else ""
+        return cls(config.hearing_model, config.voice, config.audio_base_url or "", key)
 
     @property
     def hearing(self) -> str | None:

@@ -5,7 +5,6 @@ import asyncio
 import structlog
 from sqlmodel import Session
 
-from core.config import Config
 from core.delivery.messages import Bubble, Incoming
 from core.features.media.hearing import Ear
 from core.features.media.options import MediaOptions
@@ -29,14 +28,9 @@ SERIOUS_WAIT = 8.0  # for which a crisis reply may wait, for a file or for its o
 log = structlog.get_logger()
 
 
-def options_of(config: Config) -> MediaOptions:
-    key = config.audio_api_key.get_secret_value() if config.audio_api_key else ""
-    return MediaOptions(config.hearing_model, config.voice, config.audio_base_url or "", key)
-
-
 class Media:
     def __init__(self, services: Services) -> None:
-        options = options_of(services.config)
+        options = MediaOptions.of(services.config)
         self._ear, self._eye = Ear(options), Eye(services.models, services.config.reply_seconds)
         self.perception, self.voice = Perception(self._ear, self._eye), Synthesizer(options)
 

@@ -6,9 +6,10 @@ from zoneinfo import ZoneInfo
 from sqlmodel import Session
 
 from core.language.catalogue import Language, Text
+from core.language.regions import parse_region, region_name
 from core.language.text import fold
 from core.language.zones import parse_zone
-from core.safety.lines import crisis_line, parse_region, region_name
+from core.safety.lines import crisis_line
 from core.store.tables import Person
 from core.turn.commands import Command, CommandContext
 from core.turn.outcome import Reply

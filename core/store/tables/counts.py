@@ -7,14 +7,12 @@ from sqlmodel import Field, SQLModel
 
 from core.store.encryption import encrypted
 
-EVERYONE = 0
-
 
 class Spend(SQLModel, table=True):
     """Tokens by UTC day. It has no foreign key: erasing a history must not reset a cap."""
 
     day: date = Field(primary_key=True)
-    person_id: int = Field(primary_key=True, sa_type=BigInteger)  # or EVERYONE
+    person_id: int = Field(primary_key=True, sa_type=BigInteger)  # 0 for the overall total
     tokens: int = Field(0, sa_type=BigInteger)
 
 

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from core.safety.lines import EMERGENCY, LINES, parse_region, region_name, region_of
+from core.language.regions import parse_region, region_name
+from core.safety.lines import EMERGENCY, LINES, region_of
 
 
 @pytest.mark.parametrize(
