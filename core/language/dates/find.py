@@ -5,15 +5,25 @@ So phrases are matched here, by table, and the calendar is left to dateutil.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import lru_cache
 
 from core.language.dates import chinese, english
-from core.language.dates.parts import CLOCK_FIELDS, DAY_FIELDS, TICKING, Fields, Parts, Phrase
+from core.language.dates.parts import (
+    CLOCK_FIELDS,
+    DAY_FIELDS,
+    SECONDS,
+    TICKING,
+    Fields,
+    Parts,
+    Phrase,
+)
 from core.language.text import fold, has_chinese
 
 MAX_TEXT = 2000  # characters searched; a plan is not buried deeper in a chat message than this
+GAP = "\ufffc"  # stands where a mention was cut out
 
 _Found = tuple[int, int, Fields]
 
@@ -98,6 +108,34 @@ _FILLER = re.compile(
     r"|那就|就|嗯|好的?|不对|不是|是|改[成到为]|换[成到]|还|可以|行|谢谢|提醒我|我说的"
     r"|[\W吧啊呀的在哦]"
 )
+
+
+def duration(text: str) -> timedelta | None:
+    """The first length of time in ``text``, with or without "for" or "in": "20 min", 三天."""
+    folded = aligned(text)
+    for language, edge in ((english, r"\b"), (chinese, "")):
+        if found := re.search(edge + language.SPAN, folded, re.ASCII):
+            amount, unit = language.span(found[0])
+            days = {"month": 30, "year": 365}.get(unit)
+            seconds = amount * (days * SECONDS["day"] if days else SECONDS[unit])
+            return timedelta(seconds=round(min(seconds, 1e11)))
+    return None
+
+
+def has_stray_time(rest: str) -> bool:
+    """Whether the words left over beside a mention still look like part of a time.
+
+    ``rest`` is the request with its mentions cut out, each replaced by ``GAP``: see ``without``.
+    Where this is true the time was only partly understood, so ask and don't confirm it.
+    """
+    return re.search(rf"{GAP} ?(?:except|\d)|\d ?{GAP}", aligned(rest)) is not None
+
+
+def without(text: str, found: Iterable[Mention]) -> str:
+    """``text`` at the same length, with ``GAP`` in place of each character of these mentions."""
+    for each in found:
+        text = text[: each.start] + GAP * (each.end - each.start) + text[each.end :]
+    return text
 
 
 def with_context(parts: Parts, folded: str) -> Parts:

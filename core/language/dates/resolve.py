@@ -11,7 +11,16 @@ from core.language.dates.parts import DAY_FIELDS, SECONDS, TICKING, PartOfDay, P
 from core.language.dates.schedule import Repeat, Schedule, instant, wall_clock
 
 Doubt = Literal[
-    "when", "what_time", "which_day", "either", "past", "no_such", "too_far", "too_often", "lunar"
+    "when",
+    "what_time",
+    "which_day",
+    "either",
+    "past",
+    "no_such",
+    "too_far",
+    "too_often",
+    "lunar",
+    "odd_repeat",  # a way of repeating that no schedule can keep exactly
 ]
 
 USUAL_HOUR: dict[PartOfDay | None, int] = {

@@ -18,7 +18,7 @@ _FREQUENCIES: dict[Period, Any] = {
     "month": rrule.MONTHLY,
     "year": rrule.YEARLY,
 }
-_SHORTEST_MONTH = 28
+SHORTEST_MONTH = 28
 _STEPS = {"minute": timedelta(minutes=1), "hour": timedelta(hours=1), "day": timedelta(days=1)}
 
 
@@ -43,6 +43,15 @@ class Repeat(Value):
     day: int | None = None  # a month too short for it uses its last day, as does -1
     between: tuple[time, time] | None = None  # the first and last of each day, for an hourly one
     until: date | None = None
+    until_time: time | None = None  # on that last day, for an hourly one
+    position: int | None = None  # among a month's days that are in ``weekdays``; -1 is the last
+    skips_short_months: bool = False  # leave out a month that is too short for ``day``
+
+    @property
+    def last(self) -> datetime | None:
+        """No occurrence is later than this."""
+        at = time.max if self.until_time is None else self.until_time
+        return self.until and datetime.combine(self.until, at)
 
 
 class Schedule(Value):
@@ -64,12 +73,13 @@ class Schedule(Value):
     def after(self, moment: datetime, zone: tzinfo) -> Self | None:
         """What is left of this schedule after ``moment``, starting at its next occurrence."""
         clock = self.clock(zone)
-        for wall in self._walls(wall_clock(moment, clock) - timedelta(hours=3)):
+        for wall in self.walls(wall_clock(moment, clock) - timedelta(hours=3)):
             if instant(wall, clock) > moment:
                 return self.model_copy(update={"start": wall})
         return None
 
-    def _walls(self, near: datetime) -> Iterator[datetime]:
+    def walls(self, near: datetime) -> Iterator[datetime]:
+        """The occurrences as the clock shows them. Those before ``near`` may be left out."""
         repeat, start = self.repeat, self.start
         if repeat is None:
             return iter([start])
@@ -81,8 +91,9 @@ class Schedule(Value):
         days: dict[str, Any] = {}
         if repeat.weekdays:
             days["byweekday"] = [rrule.weekday(day, repeat.nth) for day in repeat.weekdays]
-        elif repeat.day and repeat.day > _SHORTEST_MONTH:
-            days = {"bymonthday": range(_SHORTEST_MONTH, repeat.day + 1), "bysetpos": -1}
+            days["bysetpos"] = repeat.position
+        elif repeat.day and repeat.day > SHORTEST_MONTH and not repeat.skips_short_months:
+            days = {"bymonthday": range(SHORTEST_MONTH, repeat.day + 1), "bysetpos": -1}
         elif repeat.day:
             days["bymonthday"] = repeat.day
         return iter(
@@ -92,7 +103,7 @@ class Schedule(Value):
                 interval=repeat.interval,
                 wkst=rrule.MO,
                 bymonth=repeat.month,
-                until=repeat.until and datetime.combine(repeat.until, time.max),
+                until=repeat.last,
                 **days,
             )
         )
@@ -102,8 +113,9 @@ def _within_days(repeat: Repeat, first: date) -> Iterator[datetime]:
     assert repeat.between is not None
     opens, closes = repeat.between
     step = _STEPS[repeat.every] * repeat.interval
-    until = repeat.until and datetime.combine(repeat.until, time.max)
+    until = repeat.last
     start = datetime.combine(first, opens)
     for wall in rrule.rrule(rrule.DAILY, start, byweekday=repeat.weekdays or None, until=until):
         last = datetime.combine(wall.date(), closes)
+        last = min(last, until or last)
         yield from (wall + step * n for n in range((last - wall) // step + 1))

@@ -9,6 +9,7 @@ from core.language.dates.describe import describe, moment
 from core.language.dates.find import aligned, answer, mentions
 from core.language.dates.resolve import Unclear, resolve
 from core.language.dates.schedule import instant
+from core.language.dates.written import read_schedules, write_schedule
 
 ZONE = ZoneInfo("America/New_York")
 WEDNESDAY = datetime(2027, 3, 10, 10, 0, tzinfo=ZONE).astimezone(UTC)  # clocks change on the 14th
@@ -228,3 +229,9 @@ def test_any_words_give_a_time_ahead_or_a_question(words, now, zone):
         assert describe(schedule, now, zone, "en") != describe(schedule, now, zone, "zh")
         following = schedule.after(first, zone)
         assert following is None or following.first(zone) > first
+
+
+@pytest.mark.parametrize("text", [text for texts in REPEATS.values() for text in texts])
+def test_a_repeat_survives_being_written_as_a_request(text):
+    (again,) = read_schedules(*write_schedule(read(text)), WEDNESDAY, ZONE)
+    assert occurrences(again, 20) == occurrences(read(text), 20)
