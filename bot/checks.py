@@ -121,16 +121,11 @@ async def endpoint(settings: Settings, tried: "Endpoint") -> str:
 
 async def _instead(tried: "Endpoint") -> str:
     """If the server lists its models and this one isn't among them, those of the nearest names."""
-    from core.models.http import HttpClient
-
-    wire = HttpClient(tried.url, tried.key)
     try:
-        listing = await asyncio.wait_for(wire.beside("v1/models"), LISTING_SECONDS)
+        listing = await asyncio.wait_for(tried.http.beside("v1/models"), LISTING_SECONDS)
         names = [each["id"] for each in listing["data"] if each["id"].isprintable()]
     except (TimeoutError, TypeError, KeyError, AttributeError):
         return ""
-    finally:
-        await wire.close()
     if not names or tried.model in names:
         return ""
     nearest = difflib.get_close_matches(tried.model, names, MODELS_NAMED, 0)

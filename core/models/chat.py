@@ -1,69 +1,82 @@
-"""langchain-openai's chat model, on our transport. Importing this takes about a second.
+"""One request through langchain-openai's chat model. Importing this takes about a second."""
 
-It builds each request and parses each answer. ``ainvoke`` would also turn the messages into objects
-and back, set up callbacks that nothing listens to, and change threads, at twice the CPU.
-"""
-
-import contextlib
+import asyncio
+import contextvars
+import json
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
-from langchain_core.messages import AIMessageChunk
+import httpx2
+import openai
 from langchain_openai import ChatOpenAI
-from pydantic import SecretStr
 
 from core.models import servers
-from core.models.calls import ToolCall, Written
-from core.models.http import HttpClient
+from core.models.calls import ModelDown, ToolCall, Written, encode
+from core.models.http import OBSERVER, HttpClient, Observer
+from core.models.tracing import keep_prompts_private
 
 
-class ChatClient(ChatOpenAI):
-    @classmethod
-    def over(cls, wire: HttpClient, model: str) -> "ChatClient":
-        return cls(
+class ChatClient:
+    def __init__(self, http: HttpClient, model: str) -> None:
+        keep_prompts_private()
+        self._model = ChatOpenAI(
             model=model,
-            api_key=SecretStr("unused"),
+            base_url=http.base_url,
+            api_key=_no_key,
+            http_async_client=httpx2.AsyncClient(transport=http, trust_env=False),
             use_responses_api=False,
-            async_client=wire,
-            client=object(),  # so that no blocking client is built
+            cache=False,
+            # The caller retries, and sets each call's time limit.
+            max_retries=0,
+            stream_chunk_timeout=None,
         )
 
-    async def whole(self, request: Mapping[str, Any]) -> Written:
-        completion = await self.async_client.complete(self._body(request))
-        message = self._create_chat_result(completion).generations[0].message
-        calls = getattr(message, "tool_calls", ())
-        written = Written(str(message.text), tuple(ToolCall(c["name"], c["args"]) for c in calls))
-        _note(written, completion, "message")
-        written.finish = written.finish or "stop"
-        return written
+    async def write(
+        self, request: Mapping[str, Any], watch: Callable[[str], bool] | None
+    ) -> Written:
+        """With ``watch`` the answer is streamed, until it ends or ``watch`` returns False."""
+        # In an empty context, a call from a graph's node inherits no streaming and no tracing.
+        return await asyncio.create_task(self._write(request, watch), context=contextvars.Context())
 
-    async def watched(self, request: Mapping[str, Any], watch: Callable[[str], bool]) -> Written:
-        written, began = Written(), False
-        stream = self.async_client.stream({**self._body(request), "stream": True})
-        async with contextlib.aclosing(stream) as events:
-            async for event in events:
-                began = True
-                _note(written, event, "delta")
-                chunk = self._convert_chunk_to_generation_chunk(event, AIMessageChunk, None)
-                if chunk and chunk.text:
+    async def _write(
+        self, request: Mapping[str, Any], watch: Callable[[str], bool] | None
+    ) -> Written:
+        # Encoding replaces half of an emoji, which the SDK can't send.
+        body, written = json.loads(encode(request)), Written()
+        messages = body.pop("messages")
+        OBSERVER.set(Observer(partial(_note, written), lambda: written.finish == "enough"))
+        # The rest goes as extra_body, in which nothing is renamed or dropped by the model's name.
+        try:
+            if watch:
+                async for chunk in self._model.astream(messages, extra_body=body):
                     written.text += chunk.text
-                    if not watch(written.text):
+                    if chunk.text and not watch(written.text):
                         written.finish = "enough"
-                        break
-        if not began:
-            raise ValueError("an empty stream")
+            else:
+                message = await self._model.ainvoke(messages, extra_body=body)
+                written.text, written.finish = str(message.text), written.finish or "stop"
+                written.tool_calls = tuple(
+                    ToolCall(each["name"], each["args"]) for each in message.tool_calls
+                )
+        except openai.OpenAIError as error:  # Its message can quote the server, so it is dropped.
+            if isinstance(error.__cause__, ModelDown):
+                raise error.__cause__ from None
+            raise ModelDown("it failed in mid-answer") from None
         return written
 
-    def _body(self, request: Mapping[str, Any]) -> dict[str, Any]:
-        return {**self._get_request_payload([]), **request}
+
+async def _no_key() -> str:
+    """HttpClient sends the real one. As this is async, no blocking client is built."""
+    return "unused"
 
 
-def _note(written: Written, event: Mapping[str, Any], part: str) -> None:
+def _note(written: Written, event: Mapping[str, Any]) -> None:
     """Keep what langchain-openai leaves out, which is all that isn't OpenAI's own."""
     if (server := servers.by_answer(event)) is not servers.UNKNOWN:
         written.server = server
     for choice in (event.get("choices") or ())[:1]:
-        said = choice.get(part) or {}
+        said = choice.get("message") or choice.get("delta") or {}
         written.finish = str(choice.get("finish_reason") or written.finish)
         written.refused |= bool(said.get("refusal"))
         written.reasoned |= bool(said.get("reasoning_content") or said.get("reasoning"))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from core.language.catalogue import Language
+from core.language.catalogue import Language, languages
 from core.models import servers, thoughts
 from core.models.calls import (
     Answer,
@@ -36,7 +36,7 @@ class Endpoint:
     key: str = field(default="", repr=False)
     extra_body: Mapping[str, Any] = field(default_factory=dict)
     embedded: bool = False
-    languages: frozenset[Language] = frozenset(("en", "zh"))
+    languages: frozenset[Language] = field(default_factory=lambda: frozenset(languages()))
     context_tokens: int = 16_000  # the most that a prompt and its reply are built to take
     small: bool = False  # too small to follow instructions
 
@@ -51,6 +51,7 @@ class Endpoint:
     _blind: bool = False
     _surveyed: bool = False
     _refuses: set[str] = field(default_factory=set)  # parts of a request
+    _http: HttpClient | None = None
     _chat: "ChatClient | None" = None
 
     def __post_init__(self) -> None:
@@ -59,6 +60,12 @@ class Endpoint:
         # Ollama and DeepSeek ignore max_completion_tokens; OpenAI's newer models refuse max_tokens.
         if self.server is servers.OPENAI:
             self._refuses.add("max_tokens")
+
+    @property
+    def http(self) -> HttpClient:
+        """Made on first use, as it needs a running event loop."""
+        self._http = self._http or HttpClient(self.url, self.key)
+        return self._http
 
     def output_limit(self, call: ModelCall) -> int:
         if not self.thinks:
@@ -88,8 +95,8 @@ class Endpoint:
         return self._answer(written)
 
     async def close(self) -> None:
-        if self._chat:
-            await self._chat.async_client.close()
+        if self._http:
+            await self._http.aclose()
 
     async def _negotiate(self, call: ModelCall) -> Written:
         request, most = self._request(call), self.output_limit(call)
@@ -168,14 +175,14 @@ class Endpoint:
 
     async def _survey(self) -> None:
         """Ollama drops old messages and pictures without a word. Its own API says when it will."""
-        wire, names = self._client().async_client, (self.model, f"{self.model}:latest")
+        http, names = self.http, (self.model, f"{self.model}:latest")
         with contextlib.suppress(TimeoutError, *_MISSHAPEN):
             async with asyncio.timeout(SURVEY_SECONDS):
-                for loaded in (await wire.beside("api/ps"))["models"]:
+                for loaded in (await http.beside("api/ps"))["models"]:
                     if loaded["name"] in names and loaded.get("context_length"):
                         self._window = max(int(loaded["context_length"]), SMALLEST_CONTEXT)
                         self._fit_window()
-                shown = await wire.beside("api/show", {"model": self.model})
+                shown = await http.beside("api/show", {"model": self.model})
                 self._blind = "vision" not in shown["capabilities"]
         self._surveyed = True
 
@@ -184,9 +191,12 @@ class Endpoint:
             raise ModelRefused("the model has no vision")
 
     async def _send(self, request: Mapping[str, Any], call: ModelCall) -> Written:
-        if (watch := call.watch) is None:
-            return await self._client().whole(request)
-        return await self._client().watched(request, lambda text: watch(self._so_far(text)))
+        if self._chat is None:
+            from core.models.chat import ChatClient
+
+            self._chat = ChatClient(self.http, self.model)
+        watch = call.watch
+        return await self._chat.write(request, watch and (lambda text: watch(self._so_far(text))))
 
     def _so_far(self, text: str) -> str:
         in_thought = self._begins_in_thought and not thoughts.has_end(text)
@@ -211,10 +221,3 @@ class Endpoint:
             failure = ModelDeclined("it declined to answer")
         counts = written.input_tokens, written.output_tokens, written.cached_tokens
         return Answer(text, cut_off, written.tool_calls, *counts, starved, failure)
-
-    def _client(self) -> "ChatClient":
-        if self._chat is None:
-            from core.models.chat import ChatClient
-
-            self._chat = ChatClient.over(HttpClient(self.url, self.key), self.model)
-        return self._chat

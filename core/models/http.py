@@ -1,18 +1,20 @@
-"""The HTTP side of a chat call, given to langchain-openai in place of the OpenAI SDK's client.
+"""The HTTP side of a chat call: an httpx transport on aiohttp, for the OpenAI SDK's client.
 
-The SDK walks and copies each request several times, and its pool costs time in the square of its
-connections. Under load that is a fifth of a turn's CPU.
+httpx's own pool costs time in the square of its connections. The SDK's aiohttp client can't take
+an address with a password in it, and its hooks see an answer's size only while it is compressed.
 """
 
 import contextlib
 import json
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextvars import ContextVar
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
 import aiohttp
+import httpx2
 
 from core.models import servers
 from core.models.calls import ModelDeclined, ModelDown, ModelRefused, encode
@@ -34,8 +36,19 @@ _ADVICE = {
 }
 
 
-class HttpClient:
+class Observer(NamedTuple):
+    see: Callable[[Any], None]  # is given a completion's JSON, or each event of a stream
+    has_enough: Callable[[], bool]  # ends a stream
+
+
+OBSERVER: ContextVar[Observer] = ContextVar("observer")  # that of the call being made
+
+
+class HttpClient(httpx2.AsyncBaseTransport):
+    """It sends its own headers: the SDK's would tell any endpoint of the environment's settings."""
+
     def __init__(self, base_url: str, key: str) -> None:
+        self.base_url = base_url
         self._url = api_url(base_url, _PATH)
         parts = urlsplit(self._url)
         # An address with no path is right for some servers, and lacks its /v1 for the others.
@@ -53,18 +66,15 @@ class HttpClient:
             proxy=proxy_for(base_url),
         )
 
-    async def complete(self, body: Mapping[str, Any]) -> Any:
-        async with self._post(body) as response:
-            return json.loads(await _read(response))
-
-    async def stream(self, body: Mapping[str, Any]) -> AsyncGenerator[Any]:
-        async with self._post(body) as response:
-            async for line in response.content:
-                name, _, data = line.partition(b":")
-                if name == b"data" and data.strip() not in (b"", b"[DONE]"):
-                    if (event := json.loads(data)).get("error"):
-                        raise ModelDown("it failed in mid-answer")
-                    yield event
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        with _connection_errors():
+            response = await self._post(request.content)
+            if json.loads(request.content).get("stream"):
+                return httpx2.Response(200, stream=_Events(response, OBSERVER.get()))
+            async with response:
+                body = await _read(response)
+        OBSERVER.get().see(json.loads(body))
+        return httpx2.Response(200, content=body, headers={"Content-Type": "application/json"})
 
     async def beside(self, path: str, body: Mapping[str, Any] | None = None) -> Any:
         """What the server's own API, next to its /v1, has at this path. None if nothing."""
@@ -75,30 +85,22 @@ class HttpClient:
                 return json.loads(await _read(got)) if got.status == 200 else None
         return None
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._session.close()
 
-    @contextlib.asynccontextmanager
-    async def _post(self, body: Mapping[str, Any]) -> AsyncIterator[aiohttp.ClientResponse]:
+    async def _post(self, data: bytes) -> aiohttp.ClientResponse:
         """No redirect is followed: people are told which hosts their words go to."""
-        url, otherwise, data = self._url, self._otherwise, encode(body)
-        try:
+        url, otherwise = self._url, self._otherwise
+        response = await self._send(url, data)
+        if response.status in (404, 405) and otherwise:
+            response.release()
+            url = otherwise
             response = await self._send(url, data)
-            if response.status in (404, 405) and otherwise:
-                response.release()
-                url = otherwise
-                response = await self._send(url, data)
+        if response.status != 200:
             async with response:
-                if response.status != 200:
-                    raise _failure(response, await _read(response))
-                self._url, self._otherwise = url, None
-                yield response
-        except aiohttp.ClientConnectorCertificateError:
-            raise ModelDown("its certificate isn't trusted; see SSL_CERT_FILE") from None
-        except (aiohttp.ClientProxyConnectionError, aiohttp.ClientHttpProxyError):
-            raise ModelDown("no connection through the proxy; check HTTPS_PROXY") from None
-        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError):
-            raise ModelDown("no connection") from None
+                raise _failure(response, await _read(response))
+        self._url, self._otherwise = url, None
+        return response
 
     async def _send(self, url: str, data: bytes) -> aiohttp.ClientResponse:
         """A kept connection may have just been closed, as llama.cpp's is after each stream."""
@@ -110,6 +112,38 @@ class HttpClient:
             if never_open or time.monotonic() - began > AT_ONCE_SECONDS:
                 raise
         return await self._session.post(url, data=data, allow_redirects=False)
+
+
+class _Events(httpx2.AsyncByteStream):
+    """A stream's events, one at a time and without the empty ones, on which the SDK fails."""
+
+    def __init__(self, response: aiohttp.ClientResponse, observer: Observer) -> None:
+        self._response, self._observer = response, observer
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        with _connection_errors():
+            async for line in self._response.content:
+                name, _, data = line.strip().partition(b":")
+                if name == b"data" and data.strip() not in (b"", b"[DONE]"):
+                    self._observer.see(json.loads(data))
+                    yield b"data:" + data + b"\n\n"
+                    if self._observer.has_enough():
+                        return
+
+    async def aclose(self) -> None:
+        self._response.release()  # If it is unfinished this hangs up, which stops the model.
+
+
+@contextlib.contextmanager
+def _connection_errors() -> Iterator[None]:
+    try:
+        yield
+    except aiohttp.ClientConnectorCertificateError:
+        raise ModelDown("its certificate isn't trusted; see SSL_CERT_FILE") from None
+    except (aiohttp.ClientProxyConnectionError, aiohttp.ClientHttpProxyError):
+        raise ModelDown("no connection through the proxy; check HTTPS_PROXY") from None
+    except (aiohttp.ClientError, aiohttp.http.HttpProcessingError):
+        raise ModelDown("no connection") from None
 
 
 async def _read(response: aiohttp.ClientResponse) -> bytes:

@@ -11,10 +11,11 @@ from core.history import Line
 from core.language.text import clean
 from core.models.client import Models, configured_endpoints
 from core.models.local import start_embedded, start_encoder
+from core.models.tracing import keep_prompts_private
 from core.persona.library import open_library
 from core.persona.persona import Persona
 from core.routing.route import Route
-from core.runtime.startup import keep_prompts_private, warm_up
+from core.runtime.startup import warm_up
 from core.safety.verdict import Verdict
 from core.understanding.graph import Understanding, judge, look, understand
 from core.understanding.readers import Readers

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 from importlib import import_module
@@ -15,6 +14,7 @@ from core.delivery.platform import Platform
 from core.features.registry import FEATURES
 from core.models.client import Models, configured_endpoints
 from core.models.local import start_embedded, start_encoder
+from core.models.tracing import keep_prompts_private
 from core.persona.library import open_library
 from core.render.check import check
 from core.render.directive import Directive
@@ -30,13 +30,6 @@ from core.understanding.local import read_locally
 
 if TYPE_CHECKING:
     from core.models.hub import Progress
-
-
-def keep_prompts_private() -> None:
-    """LangChain uploads prompts if it finds these set, as they may be for another program."""
-    for prefix in ("LANGSMITH", "LANGCHAIN"):
-        for name in ("TRACING", "TRACING_V2"):
-            os.environ.pop(f"{prefix}_{name}", None)
 
 
 @contextlib.asynccontextmanager

@@ -8,6 +8,7 @@ import pytest
 from aiohttp import web
 from hypothesis import given
 from hypothesis import strategies as st
+from langgraph.graph import START, StateGraph
 
 from core.models import servers
 from core.models.budget import Meter
@@ -29,12 +30,13 @@ LONG = replace(REPLY, messages=[SYSTEM, *OLD * 20, LAST])
 PICTURE = ModelCall(
     [{"role": "user", "content": [{"type": "image_url", "image_url": {}}]}], 200, 20
 )
+LOOK = {"type": "function", "function": {"name": "look", "arguments": "{}"}}
 TOOL_ROUND = replace(
     READ,
     messages=[
         SYSTEM,
         LAST,
-        {"role": "assistant", "content": "", "tool_calls": [{"id": "call00000"}]},
+        {"role": "assistant", "content": "", "tool_calls": [{"id": "call00000", **LOOK}]},
         {"role": "tool", "tool_call_id": "call00000", "content": "done"},
     ],
     options={"tools": [{"type": "function", "function": {"name": "look"}}]},
@@ -282,15 +284,48 @@ async def test_a_conversation_is_not_forwarded_to_another_server(model, models):
 
 
 async def test_certificates_are_checked_whatever_the_case_of_the_scheme():
-    wire = HttpClient("HTTPS://localhost/v1", "")
-    context = wire._session.connector._ssl
-    await wire.close()
+    http = HttpClient("HTTPS://localhost/v1", "")
+    context = http._session.connector._ssl
+    await http.aclose()
     assert context.verify_mode == ssl.CERT_REQUIRED
 
 
 async def test_half_an_emoji_is_not_sent(model, models):
     await text(models, replace(REPLY, messages=[{"role": "user", "content": "好 \ud83d"}]))
     assert model.prompts == [[{"role": "user", "content": "好 ?"}]]
+
+
+async def test_a_stream_that_is_stopped_hangs_up_without_waiting_for_more(model, models):
+    hung_up = asyncio.Event()
+
+    class Stalls(web.StreamResponse):
+        async def prepare(self, request):
+            await super().prepare(request)
+            await self.write(b'data: {"choices": [{"delta": {"content": "One."}}]}\n\n')
+            try:
+                await asyncio.Event().wait()
+            finally:
+                hung_up.set()
+
+    model.replies.append(Stalls())
+    got = await models.ask(replace(REPLY, watch=lambda _: False), Meter())
+    assert (got.text, got.cut_off) == ("One.", True)
+    await asyncio.wait_for(hung_up.wait(), 10)
+
+
+async def test_an_error_in_a_stream_is_an_outage_that_quotes_nothing(model, models):
+    model.reply = lambda _: web.Response(text='data: {"error": {"message": "key sk-x9"}}\n\n')
+    with pytest.raises(ModelDown, match=r"^it failed in mid-answer$"):
+        await text(models, STREAMED)
+
+
+async def test_a_call_inside_a_graph_is_not_streamed_to_the_graphs_listeners(model, models):
+    async def node(state):
+        return {"said": await text(models, REPLY)}
+
+    graph = StateGraph(dict).add_node(node).add_edge(START, "node").compile()
+    assert [each async for each in graph.astream({}, stream_mode="messages")] == []
+    assert [body.get("stream") for body in model.requests] == [False]
 
 
 VALUES = st.recursive(
