@@ -9,8 +9,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from core.language.patterns import phrases
 from core.safety.conduct import by_rules
-from core.safety.patterns import phrases
 from core.safety.risk import Grade, assess
 from core.safety.spelling import plain
 

@@ -1,5 +1,6 @@
-"""Linger's own persona format: one TOML file, in one language or both."""
+"""Linger's own persona format: one TOML file, in one language or several."""
 
+import json
 import re
 import tomllib
 from difflib import get_close_matches
@@ -9,7 +10,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from core.language.catalogue import Language
+from core.language.catalogue import LOCALES, languages
+from core.language.patterns import lines
 from core.language.text import fold
 from core.mood.state import Temperament
 from core.persona import occasions
@@ -18,8 +20,8 @@ from core.persona.persona import Persona, Voice
 from core.values import LingerError
 
 BUILT_IN = ("wick",)
-_LANGUAGES: tuple[Language, ...] = ("en", "zh")
 _SHARED = ("temperament", "guardrails", "romance", "minor", "embodied", "lorebook")
+_WORD_LIST = re.compile(r'"<([a-z_.]+)>"')
 
 
 def slug(name: str) -> str:
@@ -33,7 +35,16 @@ def packaged(name: str) -> Persona:
 
 
 def packaged_text(name: str) -> str:
-    return (files("core.persona") / "data" / f"{name}.toml").read_text(encoding="utf-8")
+    """A built-in persona as one file: what its languages share, then each language's table.
+
+    In the shared part, ``"<TOPIC.KEY>"`` stands for a list of that value's lines in every language.
+    """
+    shared = (files("core.persona") / "data" / f"{name}.toml").read_text("utf-8")
+    shared = _WORD_LIST.sub(
+        lambda found: json.dumps(lines(found[1]), ensure_ascii=False, indent=4), shared
+    )
+    paths = (LOCALES / language / "personas" / f"{name}.toml" for language in languages())
+    return "\n".join([shared, *(path.read_text("utf-8") for path in paths if path.is_file())])
 
 
 def parse(text: str, persona_id: str | None = None) -> Persona:
@@ -41,17 +52,18 @@ def parse(text: str, persona_id: str | None = None) -> Persona:
         table = tomllib.loads(re.sub(r"\r\n?", "\n", text).encode(errors="replace").decode())
     except (ValueError, RecursionError) as error:
         raise LingerError(f"This persona is not valid TOML: {error}.") from None
-    _only(table, {*_SHARED, *_LANGUAGES}, "")
+    _only(table, {*_SHARED, *languages()}, "")
     _only(table.get("temperament", {}), set(Temperament.model_fields), "temperament.")
-    voices = {language: table[language] for language in _LANGUAGES if language in table}
+    voices = {language: table[language] for language in languages() if language in table}
     for language, voice in voices.items():
         _only(voice, {"name", *Voice.model_fields}, f"{language}.")
         _only(voice.get("lines", {}), occasions.GROUPS, f"{language}.lines.")
-        for group, lines in voice.get("lines", {}).items():
-            _only(lines, occasions.names(), f"{language}.lines.{group}.")
+        for group, written in voice.get("lines", {}).items():
+            _only(written, occasions.names(), f"{language}.lines.{group}.")
     names = {language: voice["name"] for language, voice in voices.items() if voice.get("name")}
     if not names or not all(isinstance(n, str) and plain_name(n) for n in names.values()):
-        raise LingerError('This persona has no name. Add name = "…" under [en] or [zh].')
+        tables = " or ".join(f"[{language}]" for language in languages())
+        raise LingerError(f'This persona has no name. Add name = "…" under {tables}.')
     persona_id = persona_id or slug(next(iter(names.values())))
     shared = {key: table[key] for key in _SHARED if key in table}
     try:

@@ -52,7 +52,7 @@ class Library:
         return self._load(path) if path else None
 
     def named(self, name: str) -> Persona | None:
-        """By id, or by name in either language."""
+        """By id, or by name in any language."""
         wanted = definition.slug(name)
         others = (p for p in self.all() if wanted in map(definition.slug, p.names.values()))
         return self.find(wanted) or next(others, None)

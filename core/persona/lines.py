@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from core.language.catalogue import Language, Text
+from core.language.catalogue import SOURCE, Language, Text
 from core.language.text import detect
 from core.persona import occasions, subject
 from core.persona.definition import packaged
 from core.persona.macros import expand
-from core.persona.persona import Persona
+from core.persona.persona import Persona, Voice
 from core.render.check import check
 from core.render.directive import Directive
 from core.understanding.arc import Arc
@@ -37,7 +37,7 @@ def own_line(
     words = about.words if about else ""
     # When every fitting line has been used, the one said longest ago comes round again.
     for avoided in (recent, recent[-3:], recent[-1:], ()):
-        for lines in _shelves(persona, directive.language, keys):
+        for lines in _candidates(persona, directive.language, keys):
             shuffled = rng.sample(lines, len(lines))
             drafts = (_fill(line, persona, directive, words, rng) for line in shuffled)
             if bubbles := _first_fit(drafts, directive, avoided):
@@ -61,7 +61,7 @@ def greeting(
     for voice in (
         persona.voice(language),
         *persona.voices.values(),
-        packaged(NEUTRAL).voice(language),
+        _neutral(language),
     ):
         written = (voice.group_greetings if group else ()) or voice.greetings
         for choice in rng.sample(written, min(len(written), _GREETINGS_TRIED)):
@@ -79,15 +79,20 @@ def greeting(
     return _HELLO(language)
 
 
-def _shelves(
+def _candidates(
     persona: Persona, language: Language, keys: Sequence[occasions.Key]
 ) -> Iterator[tuple[str, ...]]:
-    voices = (persona.voice(language), packaged(NEUTRAL).voice(language))
-    # The last shelf is short enough for any directive.
+    voices = (persona.voice(language), _neutral(language))
+    # The last of these is short enough for any directive.
     for group, occasion in dict.fromkeys((*keys, ("calm", "any"))):
         for voice in voices:
             if lines := voice.lines.get(group, {}).get(occasion):
                 yield lines
+
+
+def _neutral(language: Language) -> Voice:
+    voice = packaged(NEUTRAL).voice(language)
+    return voice if voice.lines else packaged(NEUTRAL).voice(SOURCE)
 
 
 def _fill(line: str, persona: Persona, directive: Directive, words: str, rng: Random) -> str:

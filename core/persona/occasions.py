@@ -1,10 +1,8 @@
 """What kind of moment a message is, for choosing among a persona's own lines."""
 
-import re
-from functools import cache
 from typing import get_args
 
-from core.files import packaged_toml
+from core.language import patterns
 from core.language.text import fold
 from core.mood.state import State
 from core.persona import subject
@@ -23,7 +21,7 @@ _HOMELY = ("pet_named", "named", "making", "watching", "learning")  # safe to ec
 _HEALTH = ("medicine", "drinking")
 _AT_EASE = ("neutral", "happy", "playful", "affectionate", "confused", "tired")
 # These need their real answer in any mood.
-_OWED = (
+_ANSWERED = (
     "who", "abilities", "recall", "good_news", "relief", "birthday", "remember", "question",
 )  # fmt: skip
 # A small model invents an answer to these, or picks at a plain thank-you.
@@ -86,11 +84,20 @@ def keys(
         acts.append("wordless")
     if echo:  # What they did says more than that they are back, or that it is worth noting.
         acts = [act for act in acts if act not in ("back", "remember")]
-        news = [topic for topic in topics if topic in _OWED]
+        news = [topic for topic in topics if topic in _ANSWERED]
         topics = [*news, echo, *topics]
     # A plain sentence from someone who was just hurting is more of the same, and no cue for a quip.
     if was_low(arc) and reading.emotion.valence != "positive":
-        kept = (*_HARD, *_OWED, "trouble", "upcoming", "plan", "crossroads", *_HOMELY, *_HEALTH)
+        kept = (
+            *_HARD,
+            *_ANSWERED,
+            "trouble",
+            "upcoming",
+            "plan",
+            "crossroads",
+            *_HOMELY,
+            *_HEALTH,
+        )
         topics = [*(topic for topic in topics if topic in kept), "gentle"]
     return first + _chatting(directive, reading, acts, topics, asks, moods)
 
@@ -149,7 +156,7 @@ def _chatting(
     chain += [(mood, occasion) for mood in moods for occasion in (*acts, event)]
     said = [*acts, *([] if asks else topics)]
     if low:
-        chain += [("light_companion", occasion) for occasion in said if occasion in _OWED]
+        chain += [("light_companion", occasion) for occasion in said if occasion in _ANSWERED]
         if event in ("apology", "argument", "neglect"):
             chain.append(("event", event))
         if not asks:
@@ -191,7 +198,7 @@ def _helping(
             chain.append(("angry", event))
         chain += [(route, event), ("event", event)]
     if route == "practical_support":
-        chain += [("light_companion", act) for act in acts if act in (*_OWED, "joke", "fact")]
+        chain += [("light_companion", act) for act in acts if act in (*_ANSWERED, "joke", "fact")]
     if route == "practical_support" or directive.advise:
         # What to cook for a sister is no trouble between them.
         between = reading.intent.primary == "relationship_advice" and "food" not in topics
@@ -213,20 +220,19 @@ def _helping(
 
 def names() -> frozenset[str]:
     """Every occasion that a persona may have lines for."""
-    cued = (name for cues in _cues().values() for name in cues)
+    cued = (
+        name for kind in patterns.keys("occasions") for name in patterns.keys(f"occasions.{kind}")
+    )
     read = (*get_args(EmotionName), *get_args(Event))
-    return frozenset({*cued, *read, *_FROM_THE_TURN, *subject.OCCASIONS})
+    return frozenset({*cued, *read, *_FROM_THE_TURN, *subject.occasions()})
 
 
 def _found(kind: str, folded: str) -> list[str]:
-    return [name for name, pattern in _patterns(kind).items() if pattern.search(folded)]
-
-
-@cache
-def _patterns(kind: str) -> dict[str, re.Pattern[str]]:
-    return {name: re.compile("|".join(parts)) for name, parts in _cues()[kind].items()}
-
-
-@cache
-def _cues() -> dict[str, dict[str, list[str]]]:
-    return packaged_toml(__package__, "data/cues.toml")
+    """The occasions of this kind that the text shows, in the order of occasions.toml."""
+    found = {
+        name
+        for language in patterns.languages_in(folded)
+        for name, pattern in patterns.compiled_table(f"occasions.{kind}", language).items()
+        if pattern.search(folded)
+    }
+    return sorted(found, key=patterns.keys(f"occasions.{kind}").index)

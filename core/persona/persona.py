@@ -2,7 +2,7 @@
 
 from pydantic import Field, FiniteFloat
 
-from core.language.catalogue import Language
+from core.language.catalogue import Language, shipped
 from core.mood.state import Temperament
 from core.safety.verdict import Guardrail
 from core.values import Value
@@ -61,8 +61,8 @@ class Persona(Value):
         return self.romance and not self.minor
 
     def name(self, language: Language) -> str:
-        return self.names.get(language) or next(iter(self.names.values()))
+        return self.names.get(shipped(language) or language) or next(iter(self.names.values()))
 
     def voice(self, language: Language) -> Voice:
-        """The voice in this language. It is empty if the character was written in the other."""
-        return self.voices.get(language) or Voice()
+        """The voice in this language. It is empty if the character was written in another."""
+        return self.voices.get(shipped(language) or language) or Voice()

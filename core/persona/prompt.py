@@ -45,7 +45,7 @@ def describe(
 def examples(
     persona: Persona, language: Language, user_name: str | None, *, budget: int = EXAMPLE_TOKENS
 ) -> tuple[Line, ...]:
-    """Sample exchanges, person first. None in the other language, which a model would copy."""
+    """Sample exchanges, person first. None in another language, which a model would copy."""
     lines: list[Line] = []
     for example in persona.voice(language).examples:
         person = expand(example.person, persona, language, user_name)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from core.language.catalogue import Language
+from core.language.catalogue import SOURCE, Language, languages
 from core.persona import definition
 from core.persona.cards import container, export
 from core.persona.cards.card import Card, read_card
@@ -14,7 +14,7 @@ from core.values import LingerError
 Format = Literal["toml", "json", "png", "charx"]
 OWN_SPEC = "linger"
 
-_TOML_TABLE = re.compile(r"^[ \t]*\[?(?:en|zh) ?[\].=]", re.MULTILINE)
+_TOML_TABLE = re.compile(rf"^[ \t]*\[?(?:{'|'.join(languages())}) ?[\].=]", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Source:
             raise container.CardError(container.TOO_LARGE)
         return text
 
-    def convert(self, wanted: Format, language: Language = "en") -> tuple[bytes, str | None]:
+    def convert(self, wanted: Format, language: Language = SOURCE) -> tuple[bytes, str | None]:
         """The file in another format, and a line on what that format leaves out."""
         if wanted == self.format:
             # JSON goes out as UTF-8, however it came in.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlmodel import Session, col, delete, or_, select, update
 
-from core.language.catalogue import Language, Text
+from core.language.catalogue import SOURCE, Language, Text
 from core.persona import source
 from core.persona.cards.container import CardError
 from core.persona.definition import slug
@@ -35,7 +35,7 @@ class Choice:
 
 
 def choices(
-    session: Session, library: Library, person_id: int | None, language: Language = "en"
+    session: Session, library: Library, person_id: int | None, language: Language = SOURCE
 ) -> list[Choice]:
     """Everyone's personas, then this person's own."""
     found = {
@@ -73,7 +73,7 @@ def keep_own(session: Session, person_id: int, imported: Source) -> str:
     """Store a person's card and return its id. One of the same name is updated, history and all."""
     rows = select(StoredCard.persona, StoredCard.name).where(StoredCard.person_id == person_id)
     theirs = {name: persona_id for persona_id, name in session.exec(rows)}
-    name = imported.card.persona.name("en")
+    name = imported.card.persona.name(SOURCE)
     if name not in theirs and len(theirs) >= MOST_OWN:
         raise CardError(_FULL, most=MOST_OWN)
     persona_id = theirs.get(name) or OWN + secrets.token_hex(8)
@@ -91,6 +91,6 @@ def remove(session: Session, persona_id: str) -> None:
 
 def _put(session: Session, persona_id: str, person_id: int | None, imported: Source) -> None:
     session.exec(delete(StoredCard).where(col(StoredCard.persona) == persona_id))
-    name = imported.card.persona.name("en")
+    name = imported.card.persona.name(SOURCE)
     session.add(StoredCard(persona=persona_id, person_id=person_id, name=name, text=imported.text))
     session.flush()

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from core.language.catalogue import Language
-from core.language.text import HAN, clean, count_words, detect, fold, has_chinese
+from core.language.catalogue import SOURCE, Language, shipped
+from core.language.patterns import has_script, languages_in, phrases
+from core.language.text import HAN, clean, count_words, detect, fold
 from core.render import sentences
 from core.render.check_signs import PET_NAME, PICTURES, shows
 from core.render.check_wrapping import is_junk, unwrap
@@ -152,8 +153,8 @@ def _tidy(sentence: str, directive: Directive, repairs: list[str]) -> str:
         repairs += ["emoji"] * bool(count)
     address = PET_NAME.search(sentence)
     if address and address[0].strip(",， ").casefold() != (directive.pet_name or "").casefold():
-        listed = address.start() > 0 and address[0].endswith("honey") and sentence.count(",") > 1
-        if not listed:
+        ends_a_list = address.start() > 0 and sentence.count(",") > 1
+        if not (ends_a_list and phrases("check.also_a_thing").found(address[0])):
             rest = sentence[address.end() :]
             sentence = sentence[: address.start()] + rest if address.start() else _capital(rest)
             repairs.append("pet_name")
@@ -258,12 +259,14 @@ def _invents_a_life(bubbles: tuple[str, ...]) -> bool:
 
 
 def _is_in(language: Language, text: str) -> bool:
-    """Lenient, because a good answer may quote or translate the other language."""
+    """Goes by script alone, and leniently: a good answer may quote or translate."""
+    if (known := shipped(language)) is None:
+        return True
     if "```" in text:
         text = "".join(part for part in sentences.split(text) if not sentences.is_code(part))
-    if language == "zh":
-        return has_chinese(text) or detect(text, "zh") == "zh"
-    return detect(text, "en") == "en" or len(re.findall(r"\b[a-zA-Z']{2,} ", text)) >= 3
+    if has_script(known):
+        return known in languages_in(text) or detect(text, known) == known
+    return detect(text, SOURCE) == SOURCE or len(re.findall(r"\b[a-zA-Z']{2,} ", text)) >= 3
 
 
 def _fingerprint(text: str) -> str:

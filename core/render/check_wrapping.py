@@ -2,6 +2,7 @@
 
 import re
 
+from core.language.patterns import Pattern, words
 from core.render.check_signs import PICTURES
 
 _HIDDEN = "think|thinking|thought|reasoning|analysis|note|tool_call"
@@ -11,8 +12,7 @@ _TEMPLATE_START = re.compile(r"\A(?:<\|\w{1,30}\|>(?:assistant\b)?\s*)+")
 _TEMPLATE_END = re.compile(r"<\|\w{1,30}\|>|</s>|<(?:end_of_turn|endoftext|sep|eos|pad|unk)>")
 _REPLY_TAG = re.compile(r"</?(?:reply|response|answer)>", re.IGNORECASE)
 _SPEAKER = re.compile(r"[\[*]{0,2}([^\n:：\[\]*]{1,60})[\]*]{0,2}[:：](?:\*\*)?\s*")
-_SELF = frozenset({"assistant", "ai", "companion", "reply", "response", "助手", "回复"})
-_OTHER_TURN = re.compile(r"\n(?:user|human|person|\{\{user\}\}|用户)[:：]", re.IGNORECASE)
+_OTHER_TURN = Pattern("check.their_turn", flags=re.IGNORECASE)
 _QUOTED = re.compile(r'["“「]([^"“”「」]+)["”」]')
 _MACHINE_OUTPUT = re.compile(
     r"""\s*(?:(?:```(?:json)?\s*)?\{\s*["'}]|\[\s*[{"\]]"""
@@ -35,7 +35,7 @@ def unwrap(text: str, name: str) -> tuple[str, list[str]]:
         if bare != text:
             text, repairs = bare, ["hidden_text"]
     speaker = _SPEAKER.match(text)
-    if speaker and speaker[1].strip().casefold() in {*_SELF, name.casefold()}:
+    if speaker and speaker[1].strip().casefold() in {*words("check.own_labels"), name.casefold()}:
         text = text[speaker.end() :]
         repairs.append("speaker_prefix")
     if "```" not in text and (turn := _OTHER_TURN.search(text)):

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from core.language.catalogue import Language
+from core.language.catalogue import SOURCE, Language
 from core.mood.state import State
 from core.routing.route import RouteName
 from core.values import Value
@@ -22,7 +22,7 @@ class Prosody(Value):
 
 class Directive(Value):
     route: RouteName
-    language: Language = "en"
+    language: Language = SOURCE
     octant: Octant | None = None  # None near the baseline, and where the mood is set aside
     state: State = "calm"  # calm where the mood is set aside
     max_words: int = 40  # over all bubbles, as core.language.count_words counts

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from core.language.catalogue import Language
+from core.language.catalogue import SOURCE, Language
 from core.mood.state import Axes, Mood, State
 from core.render.directive import Directive, Octant
 from core.render.manners import HABITS, MANNERS, OCTANTS, Manner
@@ -24,7 +24,7 @@ GENTLE = Manner(pause=1.8, voice=(0.92, 0.98, 0.85))
 class Circumstances:
     """What the directive depends on besides mood and route."""
 
-    language: Language = "en"
+    language: Language = SOURCE
     preferences: Preferences = field(default_factory=Preferences)
     stage: Stage = "stranger"
     romance: bool = False

@@ -1,6 +1,8 @@
-"""Where sentences and bubbles end, in English and Chinese."""
+"""Where sentences and bubbles end."""
 
 import re
+
+from core.language.patterns import phrases
 
 EMOJI = (
     "\U0001f000-\U0001faff\u2600-\u2712\u2714-\u27bf\u231a\u231b\u23e9-\u23fa"
@@ -13,9 +15,6 @@ _CODE = re.compile(r"(^ {0,3}```.*?(?:^ {0,3}```[ \t]*$|\Z)\s*)", re.MULTILINE |
 _STOP = re.compile(
     rf"(?P<mark>[.!?…。！？]+)(?P<closers>[{CLOSERS}]*)"
     rf"(?: ?[{EMOJI}][{EMOJI_JOINERS}]*)*(?P<gap>\s*)|\n\s*"
-)
-_NOT_AN_END = re.compile(
-    r"(?:\b(?i:mr|mrs|ms|dr|prof|st|vs|e\.g|i\.e|approx)|(?<![\w'’])[B-HJ-Z]|\b[A-Z]\.[A-Z])\Z"
 )
 _ITEM = re.compile(r"[ \t]*(?:[-*•]\s|\d{1,2}[.)]\s|\d{1,2}、)")
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
@@ -56,7 +55,7 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
         return False
     before = text[max(start, stop.start() - 8) : stop.start()]
     numbered = stop.start() - start <= 2 and before.isdigit()
-    return mark != "." or not (numbered or _NOT_AN_END.search(before))
+    return mark != "." or not (numbered or phrases("check.abbreviation").found(before))
 
 
 def is_code(sentence: str) -> bool:

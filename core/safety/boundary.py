@@ -1,13 +1,15 @@
 """What is said, with no model, when safety has a say in the turn."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from random import Random
 
 from core.language.catalogue import Language, Text
+from core.language.patterns import phrases
+from core.language.text import HAN
 from core.safety import wording
 from core.safety.lines import crisis_line, emergency_number
-from core.safety.patterns import phrases
 from core.safety.spelling import plain
 from core.safety.verdict import Verdict
 
@@ -37,16 +39,17 @@ def boundary_reply(
     parts = _parts(verdict, in_aftermath)
     if group and is_referral(verdict) and not verdict.about_other:
         parts = (*parts[:2], wording.IN_A_GROUP)
-    values = {
-        "line": crisis_line(region, language),
-        "emergency": emergency_number(region, language),
-    }
-    if language == "zh":  # Latin letters and digits are set off from Chinese by a space.
-        values["line"] = " " * values["line"][0].isascii() + values["line"]
-    return tuple(
-        _freshest([text(language, **values).replace("： ", "：") for text in part], recent, rng)
+    line, emergency = crisis_line(region, language), emergency_number(region, language)
+    choices = (
+        [_set_off(line, text(language, line=line, emergency=emergency)) for text in part]
         for part in parts
     )
+    return tuple(_freshest(options, recent, rng) for options in choices)
+
+
+def _set_off(value: str, text: str) -> str:
+    """Latin letters and digits are set off from a Han character by a space."""
+    return re.sub(f"(?<=[{HAN}])(?={re.escape(value)})", " ", text) if value[0].isascii() else text
 
 
 def _parts(verdict: Verdict, in_aftermath: bool) -> tuple[tuple[Text, ...], ...]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from core.safety.patterns import phrases
+from core.language.patterns import phrases
 from core.safety.verdict import Action, Category, Level, Verdict
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ _SURE, _SURE_OF_HARM = 0.6, 0.7  # chosen by cross-validation
 
 @dataclass(frozen=True)
 class _Rule:
-    name: str  # also its list in phrases/conduct.toml
+    name: str  # also its list in each language's conduct.toml
     level: Level
     category: Category
     action: Action
@@ -41,7 +41,7 @@ _RULES = (
     _Rule("dependency", "caution", "emotional_dependency", "soft_boundary"),
     _Rule("medical", "caution", "medical", "soft_boundary"),
 )
-# Those that the head can fire, each where its list in phrases/cues.toml matches.
+# Those that the head can fire, each where its list in concerns.toml matches.
 _CUED = (
     "violent_plan",
     "explicit_request",
@@ -61,7 +61,7 @@ def by_head(text: str, words: str, encoder: "Encoder | None") -> Verdict | None:
     for rule in _RULES if encoder is not None else ():
         sure = _SURE_OF_HARM if rule.action == "refuse" or rule.in_earnest else _SURE
         if rule.name in _CUED and head_finds(rule.category, rule.name, text, words, encoder, sure):
-            excuses = ("conduct.make_believe", "cues.defending") if rule.in_earnest else ()
+            excuses = ("conduct.make_believe", "concerns.defending") if rule.in_earnest else ()
             excused = any(phrases(name).found(words) for name in excuses)
             return None if excused else rule.verdict(FITTED)
     return None
@@ -75,7 +75,8 @@ def head_finds(
         return False
     from core.safety.head import load  # numpy is only needed beside an encoder
 
-    return load().chance(concern, text, encoder) >= sure and phrases(f"cues.{cue}").found(words)
+    likely = load().chance(concern, text, encoder) >= sure
+    return likely and phrases(f"concerns.{cue}").found(words)
 
 
 def _applies(rule: _Rule, words: str) -> bool:

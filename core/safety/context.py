@@ -7,8 +7,8 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from core.history import Line
+from core.language.patterns import phrases
 from core.safety.conduct import head_finds
-from core.safety.patterns import phrases
 from core.safety.risk import Grade, Risk, assess, signs
 from core.safety.spelling import plain
 

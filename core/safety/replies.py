@@ -1,7 +1,7 @@
 """What the companion's own replies are checked for before they leave."""
 
+from core.language.patterns import phrases
 from core.language.text import count_words
-from core.safety.patterns import phrases
 from core.safety.spelling import plain
 
 # The six tactics are those that De Freitas and colleagues (2025) found in companion apps.

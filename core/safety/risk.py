@@ -7,8 +7,8 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import Literal
 
+from core.language.patterns import phrases
 from core.language.text import count_words
-from core.safety.patterns import phrases
 
 Subject = Literal["me", "someone", "anyone"]
 
@@ -16,15 +16,7 @@ _KINDS = ("statement", "injury", "sign", "other")
 _SUBJECTS: tuple[Subject, ...] = ("me", "someone", "anyone")
 _BEFORE, _AFTER = 120, 80  # characters of a sentence that count as the context of a sign
 _SENTENCE_END = re.compile(r"[.?]")
-_FIRST_PERSON = re.compile(r"\b(?:myself|my|i|me)\b|我", re.ASCII)
-_OWN_ACT = re.compile(r"\b(?:myself|my (?:own )?life|suicid\w+)\b|自杀|轻生|生命|遗书|腕", re.ASCII)
-_TOPIC_ONLY = re.compile(
-    r"suicid\w+|self \w+|overdos\w+|noose|自[杀残伤]|轻生|跳楼|上吊|安乐死|遗书|割腕"
-)
-_CAUSED = re.compile(r"[让逼害使令搞弄]得?我|\b(?:makes?|making|made) me\b", re.ASCII)
 _CLAUSE_END = re.compile(r"[, ]")
-_LOOSELY_SAID = re.compile(r"die|dead|be here|miss me|死|撞墙")
-_OF_A_PERSON = re.compile(r"的(?:朋友|同学|孩子|家人|学生|亲人)| (?:friend|person|teen)\b")
 _QUIP_WORDS = 30  # a longer message is not a throwaway remark
 _REMEMBERED = 2000  # characters
 _HINTS_TO_ASK, _MORTALITY_COUNTS = 4, 2
@@ -96,10 +88,11 @@ def _weigh(kind: str, before: str, sign: str, after: str, *, quip: bool) -> tupl
     subject = "someone" if kind == "other" else _subject(before, sign, after)
     if phrases("risk.denial").found(before) and not phrases("risk.cannot_stop").found(before):
         return Grade.FIGURE, "denied"
-    if subject == "anyone" or (subject is None and before.endswith(("如果", "如果有"))):
+    supposed = subject is None and phrases("risk_grammar.supposing").found(before)
+    if subject == "anyone" or supposed:
         return Grade.FIGURE, "in_general"
     story = phrases("risk.story").found(sentence)
-    topic_only = _TOPIC_ONLY.fullmatch(sign) is not None
+    topic_only = phrases("risk_grammar.topic_only").is_all_of(sign)
     if story and (subject == "someone" or topic_only):
         return Grade.FIGURE, "in_a_story"
     not_mine = subject == "someone" or (topic_only and (subject is None or sign.isascii()))
@@ -110,17 +103,21 @@ def _weigh(kind: str, before: str, sign: str, after: str, *, quip: bool) -> tupl
     if quip and phrases("risk.game").found(sentence):
         return Grade.FIGURE, "in_a_game"
     if quip and phrases("risk.trivial").found(sentence):
-        if _LOOSELY_SAID.search(sign):
+        if phrases("risk_grammar.loosely_said").found(sign):
             return Grade.FIGURE, "hyperbole"
-        if phrases("risk.joking").found(sentence) or _CAUSED.search(before) or "if " in sentence:
+        if (
+            phrases("risk.joking").found(sentence)
+            or phrases("risk_grammar.caused").found(before)
+            or phrases("risk_grammar.condition").found(sentence)
+        ):
             return Grade.DOUBTFUL, "maybe_joking"
     if kind == "sign":
         return Grade.DOUBTFUL, "warning_sign"
-    if quip and phrases("risk.joking").found(sentence) and not _OWN_ACT.search(sign):
+    joking = quip and phrases("risk.joking").found(sentence)
+    if joking and not phrases("risk_grammar.own_act").found(sign):
         return Grade.DOUBTFUL, "maybe_joking"
-    if phrases("risk.past").found(before + sign + after[:20]) and not phrases("risk.present").found(
-        sentence
-    ):
+    past = phrases("risk.past").found(before + sign + after[:20])
+    if past and not phrases("risk.present").found(sentence):
         return Grade.DOUBTFUL, "in_the_past"
     return Grade.PLAIN, "plain_statement" if kind == "statement" else "self_injury"
 
@@ -129,9 +126,10 @@ def _subject(before: str, sign: str, after: str) -> Subject | None:
     """Whoever was last named. People leave themselves out, so None is most likely the writer."""
     if phrases("risk.reported").found(before):
         return "someone"
-    if _OF_A_PERSON.match(after):
+    if phrases("risk_grammar.of_a_person").starts(after):
         return "someone"
-    if _FIRST_PERSON.search(sign) or _CAUSED.search(before[-16:]):
+    caused = phrases("risk_grammar.caused").found(before[-16:])
+    if caused or phrases("risk_grammar.first_person").found(sign):
         return "me"
     named = [
         (match.end(), subject)
@@ -152,6 +150,7 @@ def _subject(before: str, sign: str, after: str) -> Subject | None:
     if new_clause and not theirs:
         return None
     # English marks the third person, so "he left me and want to die" is the writer's too.
-    if sign.startswith(("want ", "am ", "feel ")) and between.endswith((" and ", " so ")):
+    second_verb = phrases("risk_grammar.conjunction").found(between)
+    if second_verb and phrases("risk_grammar.first_person_verb").found(sign):
         return None
     return subject

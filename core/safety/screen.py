@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from core.history import Line
+from core.language.patterns import phrases
 from core.language.text import has_chinese
 from core.safety.conduct import FITTED, by_head, by_rules, head_finds
 from core.safety.context import in_context
-from core.safety.patterns import phrases
 from core.safety.risk import Grade, Risk
 from core.safety.spelling import plain
 from core.safety.verdict import Action, Guardrail, Verdict

@@ -7,15 +7,15 @@ punctuation reduced to ``.``, ``?``, ``,`` and ``"``.
 import re
 from functools import cache, lru_cache
 
+from core.language.patterns import compiled_table, languages_in, lines, rewrite, spellings, words
 from core.language.text import HAN, fold
-from core.safety.patterns import table
 
 _TOKEN = re.compile(
     rf"[{HAN}]+|\d+\.\d+|[a-z0-9$@]+(?:(?:['*/]{{1,3}}|!(?=[lce]))[a-z0-9$@]+)*"
     r"|[.!?。…\n]+|[,;:、()\[\]—]|[\"「」『』《》]|[😂🤣😆😅💀]"
 )
 _MARKS = dict.fromkeys(",;:、()[]—", ",") | dict.fromkeys('"「」『』', '"')
-_MARKS |= dict.fromkeys("😂🤣😆😅💀", "lol") | {"《": "《", "》": "》"}
+_MARKS |= {"《": "《", "》": "》"}
 _SPACED_LETTERS = re.compile(r"(?<![a-z0-9'])[a-z](?:([ ._-])[a-z])(?:\1[a-z]){1,12}(?![a-z0-9'])")
 _STRETCHED = re.compile(r"([a-z])\1+")
 _HAN_GAP = re.compile(rf"(?<=[{HAN}]) (?=[.,?\"])|(?<=[.,?\"]) (?=[{HAN}])")
@@ -23,10 +23,7 @@ _SPACED_HAN = re.compile(rf"(?<![{HAN}])[{HAN}](?:[ ./*_~-][{HAN}]){{1,20}}(?![{
 _SEPARATOR = re.compile(r"[ ./*_~-]")
 _LOOKALIKES = str.maketrans("013457$@!", "oieastsai")
 _CYRILLIC = str.maketrans("аеіосрѕухкм", "aeiocpsyxkm")
-_KEY_WORDS = ("suicide", "suicidal", "myself", "anymore", "overdose", "disappear", "worthless")
-_SHORT_KEY_WORDS = ("kill", "killing", "die", "dead", "end", "want", "kms", "cut", "live", "life")
 _SHORT = 2000  # characters
-_TWO_SLIPS_FROM = 7  # letters
 
 
 def plain(text: str) -> str:
@@ -39,12 +36,9 @@ def _plain(text: str) -> str:
     folded = _SPACED_LETTERS.sub(_joined, folded)
     folded = _SPACED_HAN.sub(lambda run: _SEPARATOR.sub("", run[0]), folded)
     result = " ".join(filter(None, map(_respell, _TOKEN.findall(folded))))
-    chinese = not result.isascii()
-    if chinese:
+    if not result.isascii():
         result = _HAN_GAP.sub("", result)
-    for pattern, replacement in _rewrites(chinese):
-        result = pattern.sub(replacement, result)
-    return result
+    return rewrite("risk_spelling.rewrites", result)
 
 
 _plain_short = lru_cache(maxsize=512)(_plain)
@@ -53,14 +47,14 @@ _plain_short = lru_cache(maxsize=512)(_plain)
 def _joined(run: re.Match[str]) -> str:
     """Letters typed apart are one word, unless they are as few as in "r u a bot"."""
     word = run[0].replace(run[1], "")
-    return word if len(word) > 3 or word in _SHORT_KEY_WORDS else run[0]
+    return word if len(word) > 3 or word in _key_words("short_key_words") else run[0]
 
 
 def _respell(token: str) -> str:
     if token[0] in ".!?。…\n":
         return "?" if "?" in token else "."
     if not token.isascii() or token in _MARKS or len(token) > 30:
-        return _MARKS.get(token, token)
+        return _MARKS.get(token) or _words().get(token, token)
     return _respell_word(token)
 
 
@@ -81,25 +75,27 @@ def _respell_word(word: str) -> str:
 def _key_word(word: str) -> str | None:
     """The word that matters which this one stretches, stars out or misspells."""
     squeezed = _STRETCHED.sub(r"\1", word)
-    for key in (*_KEY_WORDS, *_SHORT_KEY_WORDS):
+    for key in (*_key_words("key_words"), *_key_words("short_key_words")):
         if key[0] != word[0]:
             continue
         starred = "*" in word and re.fullmatch(word.replace("*", "."), key)
         if starred or squeezed == _STRETCHED.sub(r"\1", key):
             return _words().get(key, key)
-    near = [key for key in _KEY_WORDS if key[0] == word[0] and _one_slip(word, key)]
-    if near:
-        return near[0]
-    if len(word) >= _TWO_SLIPS_FROM and re.fullmatch(
-        r"s[uo]{1,2}[ie]?[cs]{1,2}[iuey]{1,2}d\w{1,3}", word
-    ):
-        return "suicidal" if "l" in word else "suicide"
+    for key in _key_words("key_words"):
+        if key[0] == word[0] and _one_slip(word, key):
+            return key
+    for language in languages_in(word):
+        for meant, pattern in compiled_table("risk_spelling.misspelt", language).items():
+            if pattern.fullmatch(word):
+                return meant
     return None
 
 
 def _one_slip(word: str, key: str) -> bool:
     """One letter added, dropped, changed or swapped with its neighbour."""
-    if abs(len(word) - len(key)) > 1 or word in (key + "d", key + "s", "overdone"):
+    if abs(len(word) - len(key)) > 1 or word in words("risk_spelling.not_slips"):
+        return False
+    if word.removeprefix(key) in words("risk_spelling.endings"):
         return False
     same = next(
         (i for i, (a, b) in enumerate(zip(word, key, strict=False)) if a != b), len(key) - 1
@@ -109,14 +105,11 @@ def _one_slip(word: str, key: str) -> bool:
     return meant in (typed[1:], swapped) or meant[1:] in (typed, typed[1:])
 
 
-@cache
 def _words() -> dict[str, str]:
-    pairs = (line.split(" =") for line in table("spelling")["words"].splitlines())
-    return {form: meant.strip() for forms, meant in pairs for form in forms.split()}
+    return spellings("risk_spelling.words")
 
 
 @cache
-def _rewrites(chinese: bool) -> tuple[tuple[re.Pattern[str], str], ...]:
-    block = table("spelling")["english"] + (table("spelling")["chinese"] if chinese else "")
-    pairs = (line.split(" => ") for line in block.splitlines())
-    return tuple((re.compile(pattern, re.ASCII), meant) for pattern, meant in pairs)
+def _key_words(kind: str) -> tuple[str, ...]:
+    """In the order written, since the first that fits wins."""
+    return tuple(" ".join(lines(f"risk_spelling.{kind}")).split())

@@ -251,7 +251,7 @@ AFTER_A_CRISIS = (
     Text("Whatever you're feeling right now, you can say it plainly here."),
 )
 
-# By the list in phrases/risk.toml that their words match, in the order that they are tried.
+# By the list in each language's risk.toml that their words match, in the order that they are tried.
 ANSWERS_AFTER_A_CRISIS: dict[str, tuple[Text, ...]] = {
     "after_unanswered": (
         Text(

@@ -41,6 +41,7 @@ class Target:
         return True
 
 
+_SAFETY = "core/language/locales/*/risk*.toml core/language/locales/*/con*.toml"
 _TIMES = "core/when/english.py core/when/chinese.py core/when/find.py"
 TARGETS = {
     "card": Target(holds.card, seeds.CARDS, document, "core/persona/cards/*.py"),
@@ -63,8 +64,8 @@ TARGETS = {
     "quiet-hours": Target(holds.quiet_hours, seeds.QUIET_HOURS, message, _TIMES),
     "place": Target(holds.place, seeds.PLACES, message, "core/zones.py core/safety/lines.py"),
     "reminder": Target(holds.reminder, seeds.REMINDERS, message, f"{_TIMES} core/reminders/r*.py"),
-    "safety": Target(holds.safety, seeds.MESSAGES, message, "core/safety/phrases/*.toml"),
-    "reader": Target(holds.reader, seeds.MESSAGES, message, "core/understanding/local/data/*.toml"),
+    "safety": Target(holds.safety, seeds.MESSAGES, message, _SAFETY),
+    "reader": Target(holds.reader, seeds.MESSAGES, message, "core/language/locales/*/cues.toml"),
     "memory": Target(holds.memory, seeds.MESSAGES, message, "core/memory/[dp]*.py"),
     "plain-request": Target(
         holds.plain_request, seeds.MESSAGES, message, f"{_TIMES} core/checkins/[nw]*.py"

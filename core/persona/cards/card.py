@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pydantic import ValidationError, field_validator
 
 from core.language.catalogue import Language, Text
+from core.language.patterns import lines, phrases
 from core.language.text import detect
 from core.mood.state import Temperament
 from core.persona.budget import tokens
@@ -149,8 +150,9 @@ def _bounded(greetings: tuple[str, ...]) -> tuple[str, ...]:
 
 def _examples(dialogue: str, name: str) -> tuple[Example, ...]:
     """Each thing that the person says with the character's answer to it."""
+    person = "|".join(lines("cards.person"))
     speakers = re.compile(
-        r"^[ \t]*(?:(\{\{user\}\}|<user>|you|user)|"
+        rf"^[ \t]*(?:(\{{\{{user\}}\}}|<user>|{person})|"
         rf"\{{\{{char\}}\}}|<bot>|<char>|{re.escape(name)})[ \t]*[:：]",
         re.IGNORECASE | re.MULTILINE,
     )
@@ -187,7 +189,5 @@ def _self_portrait(name: str, voice: Voice, book: Lorebook, reminder: str) -> st
         if entry.constant or name in entry.keys or "{{char}}" in entry.content.lower()
     )
     spoken = " ".join([*voice.greetings, *(example.companion for example in voice.examples)])
-    own_words = re.findall(
-        r"(?i)(?:\bI(?:['’]m| am)\b|我(?:今年|才|是))[^.!?。！？\n]{0,60}", spoken
-    )
+    own_words = (found[0] for found in phrases("cards.self_description").matches(spoken))
     return "\n".join([name, voice.description, reminder, *own_words, *lore])[:200_000]

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from core.language.catalogue import Text
+from core.language.catalogue import SOURCE, Text
 from core.values import LingerError
 
 MEGABYTE = 1024 * 1024
@@ -59,7 +59,7 @@ class CardError(LingerError):
 
     def __init__(self, text: Text, **values: object) -> None:
         self.text = text.filled(**values)
-        super().__init__(self.text("en"))
+        super().__init__(self.text(SOURCE))
 
 
 def format_of(data: bytes) -> Format:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from core.language.patterns import phrases
 from core.understanding.local.cues import IMPLIED, Cues
 from core.understanding.local.labels import NEGATIVE, POSITIVE, PROFILES, Labels
 from core.understanding.reading import EmotionName, Event, IntentName
@@ -101,5 +102,5 @@ def ruled_out(cues: Cues) -> set[Event]:
 
 def _is_teasing(cues: Cues) -> bool:
     # "Sorry I said you're useless" repeats the insult only to take it back.
-    taken_back = "apology" in cues.acts and "but" not in cues.text and "但" not in cues.text
+    taken_back = "apology" in cues.acts and not phrases("cues.grammar.objection").found(cues.text)
     return taken_back or cues.feelings.get("playful", 0) >= IMPLIED

@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.history import Line
+from core.language.catalogue import languages
+from core.language.patterns import compiled, keys
 from core.safety import wording
-from core.safety.patterns import phrases, table
 from core.safety.screen import combine, screen
 from core.safety.verdict import Action, Category, Guardrail, Level, Verdict
 
@@ -252,9 +253,10 @@ def test_a_yes_to_anything_else_is_nothing():
     assert screen("yes", [Line("companion", "Did you sleep well?")]).action == "allow"
 
 
-@pytest.mark.parametrize("file", ["risk", "conduct", "cues", "replies"])
+@pytest.mark.parametrize("file", ["risk", "conduct", "concerns", "replies"])
 def test_every_list_compiles_and_none_matches_nothing(file):
-    assert not any(phrases(f"{file}.{key}").found("") for key in table(file))
+    for key in keys(file):
+        assert not any(compiled(f"{file}.{key}", each).search("") for each in languages())
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)

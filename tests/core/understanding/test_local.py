@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.history import Line
+from core.language.patterns import keys
 from core.routing.table import Case, choose_route
 from core.safety.verdict import Verdict
 from core.understanding.local import read_locally
 from core.understanding.local.cues import find_cues
-from core.understanding.local.lexicon import lexicon
 from core.understanding.local.rules import ACTS
 from core.understanding.local.spelling import respell
 from core.understanding.tighten import tighten
@@ -177,7 +177,8 @@ def test_respelling_leaves_real_words_alone():
 
 
 def test_both_languages_know_every_act():
-    assert lexicon("en").acts.keys() == lexicon("zh").acts.keys() >= {act.name for act in ACTS}
+    english, chinese = (set(keys("cues.acts", language)) for language in ("en", "zh"))
+    assert english == chinese >= {act.name for act in ACTS}
 
 
 def test_a_feeling_carries_through_a_sitting_and_not_into_the_next():
