@@ -129,7 +129,7 @@ async def timed(
         session.connection().execute(insert(MessageVector), rows)
         session.add(MemoryProgress(conversation_id=which, encoded_to=max(said)[0]))
     chat.services.encoder = encoder
-    memory = chat.services.shared(Recall).shelf.take(which, 0, group=False)
+    memory = chat.services.shared(Recall).cache.take(which, 0, group=False)
     began = process_time()
     ask(chat, memory, "the first question builds the index", encoder)
     cold, waits, costs = process_time() - began, [], []

@@ -39,7 +39,7 @@ def recall(
     from core.store.folder import open_store
 
     settings = load_settings()
-    shelf, answered = IndexCache(), 0
+    cache, answered = IndexCache(), 0
     with contextlib.closing(open_store(settings)) as store:
         with store.session(writes=False) as session:
             person, conversation = _conversation(session, settings, user)
@@ -56,7 +56,7 @@ def recall(
             print("[]\n" * (number - answered - 1), end="")  # Blank lines keep their places.
             answered = number
             with store.session(writes=False) as session:
-                memory = shelf.take(
+                memory = cache.take(
                     conversation.id, stamp_of(session, conversation.id).erasures, group=False
                 )
                 # A replayed conversation may lie in the future, and "last week" means its own.

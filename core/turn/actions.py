@@ -36,6 +36,7 @@ class RequestContext:
     request: Request  # its quotation is known to be the person's own; all else is unchecked
     before: tuple[tuple[Request, Action], ...] = ()  # of the same turn, and not yet applied
     edits: int | None = None  # the turn whose message this one is an edit of
+    words: str = ""  # all that the person wrote or said in this turn
 
 
 # Only reads. None means that there is nothing to do and nothing to say.

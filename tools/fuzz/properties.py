@@ -22,7 +22,7 @@ from core.features.checkins.quiet import QuietHours
 from core.features.data.restore import restore
 from core.features.data.times import read_times
 from core.features.handover import rules as handover
-from core.features.memory import extraction, plain_words, query
+from core.features.memory import keeping, query
 from core.features.reminders import questions, request
 from core.features.reminders.stored import Reminder
 from core.language.catalogue import Language
@@ -231,7 +231,7 @@ def reader(data: bytes, _: Bench) -> None:
 
 def memory(data: bytes, _: Bench) -> None:
     text, today = clean(as_text(data)), NOW.date()
-    for claim in (*extraction.extract(text, today), *extraction.to_remember(text, today)):
+    for claim in (*keeping.without_a_reading(text, today), *keeping.remembered(text, today)):
         assert claim.model_validate_json(claim.model_dump_json()) == claim
     query.parse(text, today)
 
@@ -241,7 +241,5 @@ def plain_request(data: bytes, _: Bench) -> None:
     text = clean(as_text(data))
     noticing.notice(text, NOW, _ZONE)
     wishes.wish(text, NOW, _ZONE)
-    for rule in (plain_words.asks_to_see, plain_words.to_forget, plain_words.to_keep):
-        rule(text)
     handover.asks_for_a_human(text)
     subject.subject_of(text)

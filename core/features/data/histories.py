@@ -9,8 +9,8 @@ from sqlmodel import Session, col, select
 from core.features.data.merge_history import hold, in_prompt, merge_history
 from core.features.data.rows import append, table_of
 from core.features.data.transcript import Transcript, TranscriptLine
-from core.features.memory.extraction import extract
 from core.features.memory.facts import Claim
+from core.features.memory.keeping import without_a_reading
 from core.store.tables import Conversation, Message
 from core.store.tables.memory import Fact
 from core.turn.context import HISTORY_KEPT
@@ -47,7 +47,11 @@ def unseen(
 def facts_in(lines: Sequence[TranscriptLine], zone: tzinfo) -> dict[TranscriptLine, list[Claim]]:
     """How they wanted somebody else to answer is no instruction to this companion."""
     return {
-        line: [c for c in extract(line.text, line.at.astimezone(zone).date()) if c.kind != "answer"]
+        line: [
+            c
+            for c in without_a_reading(line.text, line.at.astimezone(zone).date())
+            if c.kind != "answer"
+        ]
         for line in dict.fromkeys(lines)
         if line.own_words
     }

@@ -7,14 +7,12 @@ from sqlmodel import Session, col, select
 
 from core.features.memory import ledger
 from core.features.memory.current_facts import keep, read_facts
-from core.features.memory.extraction import to_remember
 from core.features.memory.facts import LedgerKind
 from core.features.memory.forget import FORGET
-from core.features.memory.plain_words import LONGEST, asks_to_see
+from core.features.memory.keeping import refusal, remembered
 from core.language.catalogue import Text
 from core.language.text import fold
 from core.models.framing import clip
-from core.safety.screen import screen
 from core.store.tables import Message
 from core.store.tables.memory import LedgerEntry
 from core.turn.commands import Command, CommandContext
@@ -26,9 +24,6 @@ EMPTY = Text("I haven't noted anything about you yet. Tell me, or use /remember.
 HEADING = Text("What I remember about you:")
 PAGES = Text("Page {page} of {pages}: /memory {other} shows more.")
 HOW_TO_FORGET = Text("/forget and a number erases one.")
-WHAT = Text("What should I remember? For example: /remember I take my tea black")
-TOO_LONG = Text("That's too long for one memory: the limit is {limit} characters.")
-NOT_THAT = Text("That isn't something I'll keep, but we can talk about it.")
 KEPT = Text("I'll remember that.")
 STAGE = Text("Stage: {stage}")
 NO_ENTRIES = Text("The ledger is empty.")
@@ -58,15 +53,11 @@ def memory(session: Session, call: CommandContext) -> Reply:
 
 def remember(session: Session, call: CommandContext) -> Reply:
     context, text = call.context, call.args.strip()
-    if not text:
-        return call.say(WHAT)
-    if len(text) > LONGEST:
-        return call.say(TOO_LONG, limit=LONGEST)
-    if screen(text).action != "allow":
-        return call.say(NOT_THAT)
+    if reason := refusal(text):
+        return call.say(reason)
     said = select(Message).where(Message.turn_id == call.turn_id).order_by(col(Message.id).desc())
     message = session.exec(said.limit(1)).one()
-    for claim in to_remember(text, context.now.astimezone(context.zone).date()):
+    for claim in remembered(text, context.now.astimezone(context.zone).date()):
         keep(session, claim, message, "command")
     return call.say(KEPT)
 
@@ -96,12 +87,7 @@ def _add(session: Session, call: CommandContext) -> Reply:
 
 
 COMMANDS = (
-    Command(
-        "memory",
-        Text("What I remember about you"),
-        memory,
-        hears=lambda _scene, text, _state: "" if asks_to_see(text) else None,
-    ),
+    Command("memory", Text("What I remember about you"), memory),
     Command(
         "remember",
         Text("Have me remember something"),

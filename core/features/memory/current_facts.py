@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime
 
 from sqlmodel import Session, col, select
 
@@ -46,7 +46,7 @@ class CurrentFacts:
             if old.at > new.at:  # A model read an old message late.
                 self.outdated.append(Outdated(new, old))
                 return
-            if old.claim.value == claim.value and not (claim.kind == "answer" and _timed(old, new)):
+            if old.claim.value == claim.value and not _timed(old, new):
                 return
         ended = [old for slot in claim.ends if (old := self._slots.get((owner, slot)))]
         for old in {each.id: each for each in (*rivals, *ended)}.values():
@@ -59,11 +59,6 @@ class CurrentFacts:
 
     def of(self, person_id: int) -> list[Known]:
         return [k for k in self.current.values() if not self.group or k.person_id == person_id]
-
-    def value(self, person_id: int, slot: str, today: date) -> Known | None:
-        """What fills a slot, unless it was only meant for a day that has passed."""
-        known = self._slots.get((person_id if self.group else None, slot))
-        return None if known and known.claim.about and known.claim.about.last < today else known
 
     def _rivals(self, owner: int | None, claim: Claim) -> list[str]:
         """ "My dog is called Max" corrects "I have a dog called Rex", unless there are two dogs."""
@@ -78,7 +73,8 @@ class CurrentFacts:
 
 
 def _timed(*both: Known) -> bool:
-    return any(known.claim.about for known in both)
+    """A wish that is repeated still counts if it changes how long the wish lasts."""
+    return any(known.claim.is_wish and known.claim.about for known in both)
 
 
 def claims(session: Session, conversation_id: int, after: int = 0) -> list[Known]:
@@ -92,10 +88,10 @@ def claims(session: Session, conversation_id: int, after: int = 0) -> list[Known
 
 
 def facts_of(known: Iterable[Known], *, group: bool = False) -> CurrentFacts:
-    book = CurrentFacts(group=group)
+    facts = CurrentFacts(group=group)
     for each in known:
-        book.add(each)
-    return book
+        facts.add(each)
+    return facts
 
 
 def read_facts(session: Session, conversation_id: int) -> CurrentFacts:

@@ -1,8 +1,10 @@
 """A fact as it is first caught, and how it stands to those already known."""
 
 from datetime import date
+from functools import cache
 from typing import Literal, NamedTuple
 
+from core.language.patterns import lines
 from core.values import Value
 
 # "answer" is how the person likes to be answered; "note" is whatever they asked to have kept.
@@ -14,16 +16,6 @@ FactKind = Literal[
 STANDING: tuple[FactKind, ...] = ("name", "answer", "boundary")
 # So do these slots: nobody mentions their allergy when they ask what to cook.
 DIETARY = ("allergy:", "diet")
-
-# People ask "where do I work?" of someone who said "I'm a nurse": a fact is also found by these.
-TOPICS: dict[str, str] = {
-    "name": "name called 名字 叫",
-    "home": "live home city 住 城市",
-    "work": "work job occupation 工作 上班 职业",
-    "pet": "pet 宠物",
-    "plan": "plan upcoming 计划 安排",
-    "preference": "like love enjoy 喜欢",
-}
 
 LedgerKind = Literal[
     "conflict", "reconciliation", "soothe", "breakthrough", "preference", "milestone"
@@ -49,9 +41,23 @@ class Claim(Value):
     ends: tuple[str, ...] = ()  # other slots that it makes out of date
 
     @property
+    def is_wish(self) -> bool:
+        return self.kind in ("answer", "boundary")
+
+    def has_lapsed(self, today: date) -> bool:
+        """Whether it is a wish that was only meant for a day that has passed."""
+        return self.is_wish and self.about is not None and self.about.last < today
+
+    @property
     def is_standing(self) -> bool:
         return self.kind in STANDING or self.slot.startswith(DIETARY)
 
 
+@cache
+def topic_words(kind: str) -> str:
+    """People ask "where do I work?" of someone who said "I'm a nurse". These find that fact."""
+    return " ".join(lines(f"memory_facts.topics.{kind}"))
+
+
 def searchable(kind: str, text: str) -> str:
-    return f"{text} {TOPICS.get(kind, '')}"
+    return f"{text} {topic_words(kind)}"

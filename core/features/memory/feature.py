@@ -11,6 +11,7 @@ from core.features.memory.extraction import extract, named_since
 from core.features.memory.query import parse
 from core.features.memory.recall import Recall
 from core.features.memory.remember import DELAY, JOB, remember
+from core.features.memory.requests import HANDLERS
 from core.store.tables.memory import LedgerEntry
 from core.turn import due
 from core.turn.context import TurnContext
@@ -50,14 +51,12 @@ def _note(session: Session, finished: Finished) -> None:
         line for line in context.history[-2:] if line.role == "person" and line.speaker == name
     )
     before = next((line.text for line in theirs), "")
-    for heard, message in zip(finished.burst, finished.messages, strict=False):
+    for inbound, message in zip(finished.burst, finished.messages, strict=False):
         # A picture's caption is theirs too, though the stored message has more in it than that.
-        claims = [*extract(heard.words, today), *named_since(heard.words, before, today)]
-        before = heard.text
-        for claim in () if heard.message.forwarded else claims:
+        claims = [*extract(inbound.words, today), *named_since(inbound.words, before, today)]
+        before = inbound.text
+        for claim in () if inbound.message.forwarded else claims:
             keep(session, claim, message, "rule")
-            if claim.kind in ("answer", "boundary"):
-                noted.append(("preference", claim.text[: ledger.MAX_TEXT]))
     if turn.author == "persona" or parse(words_of(finished.burst), today).tests_memory:
         for reply in finished.messages[len(finished.burst) :]:
             reply.recallable = False  # A stock line, an echo of memory, or a guess.
@@ -77,6 +76,7 @@ def _note(session: Session, finished: Finished) -> None:
 
 FEATURE = Feature(
     commands=COMMANDS,
+    requests=HANDLERS,
     recall=_recall,
     after_turn=_after_turn,
     jobs={JOB: Job(remember, background=True)},

@@ -64,8 +64,8 @@ class Found:
 def find_notes(
     session: Session, memory: Memory, query: Query, vector: Floats | None, top: int
 ) -> list[Found]:
-    book = memory.book
-    gone = [each.known.id for each in book.outdated]
+    facts = memory.known
+    gone = [each.known.id for each in facts.outdated]
     found = [
         Found(
             "fact",
@@ -80,7 +80,7 @@ def find_notes(
             k.claim,
         )
         for hit in _signs(search(memory.facts, query, vector, top, without=gone))
-        if (k := book.current.get(hit.id))
+        if (k := facts.current.get(hit.id))
     ]
     if hits := {hit.id: hit for hit in _signs(search(memory.summaries, query, vector, 2))}:
         rows = session.connection().execute(_SUMMARIES, {"ids": list(hits)})
@@ -114,10 +114,10 @@ def find_messages(
     ]
 
 
-def best_first(found: list[Found], book: CurrentFacts, query: Query) -> list[Found]:
+def best_first(found: list[Found], facts: CurrentFacts, query: Query) -> list[Found]:
     """Leave out what has been superseded, unless the question is about that or about the past."""
-    if not query.wants_past and book.outdated:
-        asked, outdated = set(query.terms), book.outdated[-OUTDATED_KEPT:]
+    if not query.wants_past and facts.outdated:
+        asked, outdated = set(query.terms), facts.outdated[-OUTDATED_KEPT:]
         sources = {each.known.message_id for each in outdated}
         subjects = [
             (subject, each.by.at)

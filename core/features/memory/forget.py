@@ -3,24 +3,29 @@
 import re
 
 from sqlmodel import Session, col, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from core.features.handover.desk import Desk
 from core.features.memory.current_facts import Known, read_facts
 from core.features.memory.erasure import Erasure, erase, erase_member, erase_person, survey
 from core.features.memory.facts import searchable
-from core.features.memory.plain_words import EVERYTHING, LAST, LONGEST, to_forget
+from core.features.memory.keeping import LONGEST
 from core.features.memory.recall import Recall
 from core.features.memory.terms import terms
 from core.features.reminders import stored as reminders
 from core.language.catalogue import Text
+from core.language.patterns import words
 from core.language.text import fold
 from core.models.framing import clip
 from core.store.tables import Account, Due, Message
 from core.store.tables.cards import StoredCard
 from core.turn.commands import Command, CommandContext
+from core.turn.context import TurnContext
 from core.turn.outcome import Reply
+from core.understanding.local.requests.memory import what_to_forget
 
 SHOWN = 5
+EVERYTHING = "everything"
 
 USAGE = Text(
     "Say what to forget: /forget 3 (a number from /memory), /forget my old job, or /forget "
@@ -50,21 +55,34 @@ CARDS_STAY = Text(
 )
 STILL_LINKED = Text("Your accounts are still linked. /link off ends that.")
 
-_ALL = (EVERYTHING, "all", "全部", "所有", "一切")
 _NUMBERS = re.compile(r"#?\d{1,9}(?:[ ,、]+#?\d{1,9})*\.?")
-# The list can change between the question and the yes, so the question holds on to ids.
+# More can be said between the question and the yes, so the question holds on to ids.
 _PINNED = re.compile(r"id:(\d{1,18}(?:,\d{1,18})*)")
+_PINNED_MESSAGE = re.compile(r"message:(\d{1,9})")
+
+
+def literally(subject: str) -> str:
+    """The argument for a subject that could be taken for a number, a keyword or a confirmation."""
+    return f'"{" ".join(subject[: LONGEST - 2].split())}"'
+
+
+def last_message(session: Session, context: TurnContext) -> str:
+    """The argument for what is now the person's last message."""
+    newest = _their_messages(context).order_by(col(Message.id).desc()).limit(1)
+    return f"message:{session.exec(newest).first() or 0}"
 
 
 def forget(session: Session, call: CommandContext) -> Reply:
     wanted = fold(call.args)[:LONGEST]
-    if wanted in _ALL:
+    if wanted in words("memory_requests.everything_words"):
         return _everything(session, call)
     if not wanted:
         return call.say(USAGE)
     context = call.context
     theirs = read_facts(session, context.conversation.id).of(context.person.id)
     facts, phrase, messages = [], "", []
+    if wanted in words("memory_requests.last_message_words"):
+        wanted = last_message(session, context)
     if pinned := _PINNED.fullmatch(wanted):
         facts = [known for known in theirs if str(known.id) in pinned[1].split(",")]
     elif _NUMBERS.fullmatch(wanted):
@@ -73,10 +91,11 @@ def forget(session: Session, call: CommandContext) -> Reply:
             return call.say(NO_SUCH)
         facts = [theirs[number - 1] for number in numbers]
         wanted = "id:" + ",".join(str(known.id) for known in facts)
-    elif wanted == LAST:
-        messages = _last_message(session, call)
+    elif pinned := _PINNED_MESSAGE.fullmatch(wanted):
+        messages = list(session.exec(_their_messages(context).where(Message.id == int(pinned[1]))))
     else:
-        facts, phrase = _about(theirs, wanted), wanted
+        phrase = what_to_forget(wanted)[1] or wanted
+        facts, wanted = _about(theirs, phrase), literally(phrase)
     erasure = survey(
         session,
         context.conversation,
@@ -93,7 +112,7 @@ def forget(session: Session, call: CommandContext) -> Reply:
     if not call.confirmed:
         return call.ask_first(_question(call, erasure, tasks), wanted)
     erase(session, erasure)
-    call.services.shared(Recall).shelf.drop(context.conversation.id)
+    call.services.shared(Recall).cache.drop(context.conversation.id)
     return _say(call, FORGOTTEN_HERE, KEPT_APART) if apart else call.say(FORGOTTEN)
 
 
@@ -108,7 +127,7 @@ def _everything(session: Session, call: CommandContext) -> Reply:
     else:
         touched = erase_person(session, context.person.id)
     for conversation_id in touched:
-        call.services.shared(Recall).shelf.drop(conversation_id)
+        call.services.shared(Recall).cache.drop(conversation_id)
     if context.chat.group:
         return call.say(ALL_FORGOTTEN)
     Desk(session, call.services).keep_watching(context.person.id)
@@ -149,20 +168,18 @@ def _reminders(session: Session, call: CommandContext, erasure: Erasure) -> list
     ]
 
 
-def _about(theirs: list[Known], words: str) -> list[Known]:
+def _about(theirs: list[Known], subject: str) -> list[Known]:
     """Facts on a subject that their own words may not name: "my job", said of "I'm a nurse"."""
-    asked = set(terms(words))
+    asked = set(terms(subject))
     return [
         k for k in theirs if asked and asked <= set(terms(searchable(k.claim.kind, k.claim.text)))
     ]
 
 
-def _last_message(session: Session, call: CommandContext) -> list[int]:
-    theirs = select(Message.id).where(
-        Message.conversation_id == call.context.conversation.id,
-        Message.person_id == call.context.person.id,
+def _their_messages(context: TurnContext) -> SelectOfScalar[int]:
+    return select(Message.id).where(
+        Message.conversation_id == context.conversation.id, Message.person_id == context.person.id
     )
-    return list(session.exec(theirs.order_by(col(Message.id).desc()).limit(1)))
 
 
 def _question(call: CommandContext, erasure: Erasure, tasks: list[str]) -> str:
@@ -188,5 +205,4 @@ FORGET = Command(
     forget,
     usage="N|everything",
     erases=True,
-    hears=lambda _scene, text, _state: to_forget(text),
 )

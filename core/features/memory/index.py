@@ -13,6 +13,7 @@ from core.features.memory.facts import Days
 from core.features.memory.postings import Postings
 from core.features.memory.terms import MAX_CHARACTERS, terms
 from core.history import Role
+from core.language.patterns import Pattern
 
 SITTING_GAP_SECONDS = 3600
 MAX_SPEAKERS = 64
@@ -31,8 +32,8 @@ ROW = np.dtype(
         ("encoded", np.bool_),
     ]
 )
-_TELLS = re.compile(r"\b(?:i|my|we|our|me)\b|我", re.IGNORECASE)
-_ASKS = re.compile(r"[?？]|[吗呢]\W{0,3}$")
+_TELLS = Pattern("memory_search.tells", flags=re.IGNORECASE)
+_QUESTION_ENDING = Pattern("memory_search.question_ending")
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ class Index:
                 len(words),
                 self._speaker(entry),
                 entry.role == "person",
-                _ASKS.search(text) is not None,
+                "?" in text or "？" in text or _QUESTION_ENDING.search(text) is not None,
                 _TELLS.search(text) is not None,
                 False,
             )

@@ -91,18 +91,18 @@ class Memory:
     def __init__(self, conversation_id: int, erasures: int, *, group: bool) -> None:
         self.conversation_id, self.erasures = conversation_id, erasures
         self.lock, self.messages_lock = threading.Lock(), threading.Lock()
-        self.book = CurrentFacts(group=group)
+        self.known = CurrentFacts(group=group)
         self.standing_ids: list[int] = []
         self.facts, self.summaries = Index(dialogue=False), Index(dialogue=False)
         self.messages = Index()
         self.entries: list[ledger.Noted] = []
-        self.digests: list[CachedSummary] = []  # the latest few summaries
+        self.latest_summaries: list[CachedSummary] = []
         self.indexed_to = self._vectors_to = 0
         self._seen = Stamp()
 
     @property
     def nbytes(self) -> int:
-        held = 1200 * (len(self.book.current) + len(self.book.outdated)) + 300 * len(self.entries)
+        held = 1200 * (len(self.known.current) + len(self.known.outdated)) + 300 * len(self.entries)
         return held + self.facts.nbytes + self.summaries.nbytes + self.messages.nbytes
 
     def catch_up(self, session: Session, stamp: Stamp, zone: ZoneInfo) -> None:
@@ -110,9 +110,9 @@ class Memory:
         if stamp.fact > seen.fact:
             new = claims(session, which, seen.fact)
             for known in new:
-                self.book.add(known)
-            kept = [known for known in new if known.id in self.book.current]
-            self.standing_ids = [i for i in self.standing_ids if i in self.book.current]
+                self.known.add(known)
+            kept = [known for known in new if known.id in self.known.current]
+            self.standing_ids = [i for i in self.standing_ids if i in self.known.current]
             self.standing_ids += [known.id for known in kept if known.claim.is_standing]
             self.facts.add(
                 [
@@ -145,7 +145,10 @@ class Memory:
                 .all()
             )
             self.summaries.add([IndexEntry(r.id, r.text, r.at.astimezone(zone)) for r in rows])
-            self.digests = [*self.digests, *(CachedSummary(*row[1:]) for row in rows[-4:])][-4:]
+            self.latest_summaries = [
+                *self.latest_summaries,
+                *(CachedSummary(*row[1:]) for row in rows[-4:]),
+            ][-4:]
         if stamp.revision != seen.revision:
             self._add_vectors(session, self.facts, Fact)
             self._add_vectors(session, self.summaries, Summary)

@@ -1,6 +1,5 @@
 """The ledger of what has happened between the two, and the stage that follows from it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -9,6 +8,7 @@ from sqlmodel import Session, col, select
 
 from core.features.memory.facts import LedgerKind
 from core.language.catalogue import Text
+from core.language.patterns import Pattern
 from core.language.text import fold
 from core.routing.route import Stage
 from core.store.record import Record
@@ -28,15 +28,8 @@ _CONFIDED = Text("Something was confided for the first time.")
 _FIRST = Text("We talked for the first time.")
 _ANNIVERSARY = Text("{days} days since we first talked.")
 
-_RELIEF = re.compile(
-    r"(?<!not )(?<!n't )\b(?:feel(?:ing)? (?:a (?:bit|lot|little) |much |so much )?(?:better"
-    r"|calmer)"
-    r"|that (?:really )?help(?:s|ed)\b)|(?<![没不])(?:好多了|好受[多些一]|好一?[点些]了|舒服多了)"
-)
-_CONFIDING = re.compile(
-    r"never told any(?:one|body)|first (?:person|time) i'?ve (?:told|said)|没[跟和对](?:任何"
-    r"|别)人[说讲提]"
-)
+_RELIEF = Pattern("memory_ledger.relief")
+_CONFIDING = Pattern("memory_ledger.confiding")
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,12 @@ from zoneinfo import ZoneInfo
 from sqlmodel import Session
 
 from core.features.memory import ledger, relevance
-from core.features.memory.extraction import extract
 from core.features.memory.facts import DIETARY, Claim
 from core.features.memory.finding import Found, best_first, find_messages, find_notes
 from core.features.memory.index_cache import IndexCache, Memory, Stamp, stamp_of
-from core.features.memory.plain_words import to_keep
-from core.features.memory.preferences import SLOTS, agreement, preferences
 from core.features.memory.query import Query, parse
 from core.features.memory.ranking import Floats
+from core.features.memory.wishes import LIFTED, LONGEST_WISH, is_for_the_writer, preferences
 from core.language.catalogue import Text
 from core.models.framing import clip
 from core.turn.context import HISTORY_LIMIT, TurnContext
@@ -30,9 +28,8 @@ if TYPE_CHECKING:
 
 CANDIDATES = 10
 WAIT_WHEN_ASKED, WAIT_IN_PASSING = RECALL_SECONDS - 0.5, 0.1  # for an index to be built
-BOUNDARIES, LEDGER_LINES = 8, 3
+WISHES, BOUNDARIES, DIETS, LEDGER_LINES = 16, 16, 8, 3  # the newest of each are in the prompt
 
-WILL_REMEMBER = Text("Got it, I'll remember that.")
 STILL_LOOKING = Text("I'm still reading back through our history. Ask me again in a moment.")
 NOT_YET = "You are still reading back. If the answer isn't here, say to ask again in a moment."
 NOTHING_FOUND = (
@@ -48,7 +45,7 @@ class Recall:
     """One for each process."""
 
     def __init__(self, services: Services) -> None:
-        self.services, self.shelf = services, IndexCache()
+        self.services, self.cache = services, IndexCache()
         self._builder = ThreadPoolExecutor(1, "memory-index")
         self._building: dict[Memory, asyncio.Future[None]] = {}
         self._closing = False
@@ -79,34 +76,29 @@ class Recall:
         with memory.messages_lock, self.services.store.session(writes=False) as session:
             stamp = stamp_of(session, memory.conversation_id)
             memory.index_messages(session, stamp, zone, lambda: self._closing)
-        self.shelf.weigh(memory)
+        self.cache.weigh(memory)
 
     def _recollect(
         self, session: Session, context: TurnContext, text: str
     ) -> tuple[Recollection, Memory | None, bool]:
         """Also gives the memory if its messages have yet to be indexed, and whether to wait."""
         stamp = stamp_of(session, context.conversation.id)
-        memory = self.shelf.take(context.conversation.id, stamp.erasures, group=context.chat.group)
+        memory = self.cache.take(context.conversation.id, stamp.erasures, group=context.chat.group)
         today = context.now.astimezone(context.zone).date()
         query = parse(text, today, dict(memory.messages.speakers))
         found: list[Found] = []
         backlog = None
         with memory.lock:
             memory.catch_up(session, stamp, context.zone)
-            claims = extract(text, today)
-            recollection = _standing(memory, context, claims, today)
+            recollection = _standing(memory, context, today)
             if query.tests_memory or relevance.subject_of(query.terms):
                 found, backlog = self._find(session, memory, stamp, context, query)
-        self.shelf.weigh(memory)
+        self.cache.weigh(memory)
 
         oldest = context.history_ids[0] if context.history_ids else None
         chosen = relevance.for_prompt(found, query, oldest)
         recollection = replace(recollection, recalled=tuple(map(relevance.recalled, chosen)))
-        if to_keep(text):
-            recollection = replace(recollection, answer=WILL_REMEMBER(context.language))
-        elif agreed := agreement(claims, text):
-            recollection = replace(recollection, answer=agreed(context.language))
-        elif query.asks:
+        if query.asks:
             asker = context.person.id if context.chat.group else None
             said = relevance.answer(
                 found,
@@ -131,7 +123,7 @@ class Recall:
             before = context.history_ids[0]
             stamp = stamp._replace(message=before - 1)
         # A passing association isn't worth evicting the index of someone who is in mid-chat.
-        has_room = memory.indexed_to > 0 or not self.shelf.crowded
+        has_room = memory.indexed_to > 0 or not self.cache.crowded
         wanted = not passing or (_has_older(context) and has_room)
         if not wanted and not memory.facts.size:
             return [], None
@@ -150,7 +142,7 @@ class Recall:
                     backlog = None
             finally:
                 memory.messages_lock.release()
-        return best_first(found, memory.book, query), backlog
+        return best_first(found, memory.known, query), backlog
 
 
 def look_up(
@@ -173,7 +165,7 @@ def look_up(
     vector = _vector(encoder, query, stamp)
     found = find_notes(session, memory, query, vector, top)
     found += find_messages(session, memory, query, vector, top)
-    return best_first(found, memory.book, query)[:top]
+    return best_first(found, memory.known, query)[:top]
 
 
 def _still_looking(recollection: Recollection, context: TurnContext) -> Recollection:
@@ -195,47 +187,46 @@ def _vector(encoder: "Encoder | None", query: Query, stamp: Stamp) -> Floats | N
     return encoder.encode([query.text])[0].vector if encoder and stamp.encoded_to else None
 
 
-def _standing(memory: Memory, context: TurnContext, said: list[Claim], today: date) -> Recollection:
-    """What holds whatever the subject. A wish in this very message counts already."""
-    book, person = memory.book, context.person.id
-    values = {slot: k.claim.value for slot in SLOTS if (k := book.value(person, slot, today))}
-    values |= {claim.slot: claim.value for claim in said if claim.kind == "answer"}
-    theirs = [book.current[each] for each in memory.standing_ids]
-    theirs = [known for known in theirs if not book.group or known.person_id == person]
-    lines = [
-        f"Of their name, they said: “{_line(k.claim.text)}”"
-        for k in theirs
-        if k.claim.kind == "name"
+def _standing(memory: Memory, context: TurnContext, today: date) -> Recollection:
+    """What holds whatever the subject."""
+    facts, person = memory.known, context.person.id
+    theirs = [
+        known.claim
+        for known in (facts.current[each] for each in memory.standing_ids)
+        if (not facts.group or known.person_id == person) and not known.claim.has_lapsed(today)
     ]
-    limits = [
-        f"“{_line(k.claim.text)}”"
-        for k in theirs
-        if k.claim.kind == "boundary"
-        and k.claim.value != "lifted"
-        and book.value(person, k.claim.slot, today)
-    ]
-    if limits:
+    lines = [f"Of their name, they said: {_quoted([c])}" for c in theirs if c.kind == "name"]
+    if wishes := [claim for claim in theirs if is_for_the_writer(claim)]:
         lines.append(
-            f"Respect what they asked, without bringing it up: {', '.join(limits[-BOUNDARIES:])}"
+            "How they asked you to talk (keep to it where your rules allow; a later wish outranks "
+            f"an earlier one): {_quoted(wishes[-WISHES:], LONGEST_WISH)}"
         )
-    diet = [k.claim for k in theirs if k.claim.slot.startswith(DIETARY) and k.claim.value != "no"]
-    if diet:
-        quoted = ", ".join(f"“{_line(claim.text)}”" for claim in diet[-BOUNDARIES:])
-        lines.append(f"If food comes up, they have said: {quoted}")
-    entries = [entry for entry in memory.entries if not book.group or entry.person_id == person]
+    if limits := [c for c in theirs if c.kind == "boundary" and c.value != LIFTED]:
+        quoted = _quoted(limits[-BOUNDARIES:], LONGEST_WISH)
+        lines.append(f"Respect what they asked, without bringing it up: {quoted}")
+    if diet := [c for c in theirs if c.slot.startswith(DIETARY) and c.value != "no"]:
+        lines.append(f"If food comes up, they have said: {_quoted(diet[-DIETS:])}")
+    entries = [entry for entry in memory.entries if not facts.group or entry.person_id == person]
     if told := [entry for entry in entries if entry.kind != "preference"][-LEDGER_LINES:]:
         dated = (
             f"{entry.at.astimezone(context.zone):%d %b %Y} “{_line(entry.text)}”" for entry in told
         )
         lines.append(f"Between you so far (background, not to bring up): {', '.join(dated)}")
     oldest = context.history_ids[0] if context.history_ids else None
-    if earlier := [each for each in memory.digests if oldest is None or each.first_id < oldest]:
+    if earlier := [
+        each for each in memory.latest_summaries if oldest is None or each.first_id < oldest
+    ]:
         lines.append(f"Before the messages above, in short: “{_line(earlier[-1].text, 500)}”")
     return Recollection(
         standing=tuple(lines),
-        preferences=preferences(values),
+        preferences=preferences(theirs),
         stage=ledger.stage(context.mood.intimacy, entries, context.now, romance=context.romance),
     )
+
+
+def _quoted(claims: list[Claim], limit: int = 120) -> str:
+    """Two wishes from one clause have the same words, which are given once."""
+    return ", ".join(dict.fromkeys(f"“{_line(claim.text, limit)}”" for claim in claims))
 
 
 def _line(text: str, limit: int = 120) -> str:

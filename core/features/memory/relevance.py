@@ -7,14 +7,17 @@ from datetime import datetime
 from functools import cache
 from zoneinfo import ZoneInfo
 
+from babel.dates import format_date
+
 from core.features.memory.extraction import extract
-from core.features.memory.facts import TOPICS
+from core.features.memory.facts import topic_words
 from core.features.memory.finding import CLOSE, SHARED, Found
-from core.features.memory.patterns import ONLY_ONE, PETS, SEVERAL, STANDS_FOR, any_of
 from core.features.memory.query import Query, parse
+from core.features.memory.shapes import BEINGS, noun_pattern, nouns
 from core.features.memory.terms import is_character, terms
 from core.history import Role
-from core.language.catalogue import Language, Text
+from core.language.catalogue import SOURCE, Language, Text
+from core.language.patterns import Pattern, lines, table
 from core.language.text import fold
 from core.models.calls import estimate_tokens
 from core.models.framing import clip
@@ -24,20 +27,11 @@ TOKEN_BUDGET, ITEM_TOKENS, ITEM_CHARACTERS = 450, 14, 600
 MOST_WHEN_ASKED, MOST_IN_PASSING = 8, 3
 RELATED, VERY_CLOSE = 0.35, 0.7  # cosines
 
-_SMALL_TALK = (
-    "good morning evening afternoon night day today tonight time fine great nice well bad tired "
-    "sleepy bored busy happy sad feel like love want know think say tell talk chat see look come "
-    "back make take need mean guess right sorry bit little lot much always never maybe later soon "
-    "anyway actually pretty okay alright miss sound new long way "
-    "好 早 晚 今天 天 累 困 忙 不 没 想 说 话 聊 觉得 感觉 知道 有 点 真 太 挺 要 去 来 会 能 对 "
-    "干 一 个 些 "
-    "这样 现在 最近 开心 无聊 喜欢 事 做 啥 上 下 到 给 过 又 再 样"
-)
-_BEINGS = re.compile(rf"(?<![a-z])({any_of(ONLY_ONE + SEVERAL + PETS)})s?(?![a-z])")
-_SOUGHT = re.compile(r"(?:\b(?:what|which|how)(?: kind of| sort of)? |什么)([a-z]+|\w{2})")
-_WHERE = re.compile("where|哪", re.IGNORECASE)
-_WHEN_IS = re.compile(r"\bwhen(?:'?s| is) (?:the|our|my)\b|是(?:什么时候|哪天|几号)")
-_OPEN = re.compile(r"^(?:what|where|who|which)\b|什么|哪|谁")
+_SOUGHT = Pattern("memory_search.sought")
+_WHERE = Pattern("memory_search.asks_where", flags=re.IGNORECASE)
+_WHEN_IS = Pattern("memory_search.asks_date_of_plan")
+_OPEN = Pattern("memory_search.open_question")
+_ASKS_NAME = Pattern("memory_search.asks_name")
 _UNSURE = Text("I'm not sure. {quote}")
 _TOLD = Text("You told me {when}: “{words}”")
 _I_SAID = Text("I said {when}: “{words}”")
@@ -48,7 +42,7 @@ _DAYS = (Text("today"), Text("yesterday"))
 
 @cache
 def _small_talk() -> frozenset[str]:
-    return frozenset(terms(_SMALL_TALK))
+    return frozenset(terms(" ".join(lines("memory_search.small_talk"))))
 
 
 def subject_of(words: Iterable[str]) -> set[str]:
@@ -121,7 +115,7 @@ def answer(
     if not query.tests_memory:
         return None
     # "What breed is my dog?" is answered without the word "breed", but so is much that isn't.
-    sought = set(terms(" ".join(_SOUGHT.findall(fold(query.text)))))
+    sought = set(terms(" ".join(each["sought"] for each in _SOUGHT.finditer(fold(query.text)))))
     rest = tuple(term for term in query.terms if term not in sought)
     if rest and (item := _best(theirs, replace(query, terms=rest))):
         return _UNSURE(language, quote=_quoted(item, query, asker, now.astimezone(zone), language))
@@ -204,9 +198,10 @@ def _answers(item: Found, query: Query) -> bool:
         return False
     asked = set(query.terms)
     if not asked:
-        return item.hit.timely or (query.days is None and "叫" in query.text and _is(item, "name"))
+        asks_name = query.days is None and _ASKS_NAME.search(query.text) is not None
+        return item.hit.timely or (asks_name and _is(item, "name"))
     for kind in ("name", "home", "work"):
-        if asked <= set(terms(TOPICS[kind])):  # Someone else's name or home is no answer.
+        if asked <= set(terms(topic_words(kind))):  # Someone else's name or home is no answer.
             return _is(item, kind) or (
                 kind != "name" and not _beings(item.text) and bool(asked & set(terms(item.text)))
             )
@@ -227,7 +222,8 @@ def _only_asks(item: Found) -> bool:
 
 
 def _beings(text: str) -> set[str]:
-    return {STANDS_FOR[word] for word in _BEINGS.findall(fold(text[:ITEM_CHARACTERS]))}
+    named = noun_pattern(*BEINGS, ending="s?").findall(fold(text[:ITEM_CHARACTERS]))
+    return {nouns(*BEINGS)[word] for word in named}
 
 
 def _repeats(item: Found, other: Found) -> bool:
@@ -246,6 +242,6 @@ def _best_sentence(text: str, query: Query) -> str:
 def _when(then: datetime, now: datetime, language: Language) -> str:
     if 0 <= (ago := (now.date() - then.date()).days) < len(_DAYS):
         return _DAYS[ago](language)
-    if language == "zh":
-        return ("" if then.year == now.year else f"{then.year}年") + f"{then.month}月{then.day}日"
-    return f"on {then.day} {then:%B}" + ("" if then.year == now.year else f" {then.year}")
+    form = "said_on" if then.year == now.year else "said_in_another_year"
+    written_in = language if form in table("memory_search", language) else SOURCE
+    return format_date(then.date(), table("memory_search", written_in)[form], written_in)

@@ -21,7 +21,7 @@ class Fact(SQLModel, table=True):
     person_id: int | None = owned_by("person", optional=True)  # whose words they were
     message_id: int | None = refers_to("message")
     at: datetime
-    source: str  # rule, model or command
+    source: str  # rule, model, request or command
     claim: dict[str, Any] = encrypted(dict)  # a core.memory.facts.Claim
     vector: bytes | None = encrypted(bytes, default=None)
 

@@ -5,16 +5,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.features.memory.extraction import extract, key, to_remember
-from core.features.memory.plain_words import EVERYTHING, LAST, asks_to_see, to_forget, to_keep
-from core.features.memory.preferences import preferences
+from core.features.memory.keeping import without_a_reading
 from core.features.memory.query import parse
+from core.features.memory.wishes import preferences
 from core.routing.route import Preferences
 
 WEDNESDAY = date(2027, 3, 10)
 
 
 def slots(text):
-    return {claim.slot: claim.value for claim in extract(text, WEDNESDAY)}
+    return {claim.slot: claim.value for claim in without_a_reading(text, WEDNESDAY)}
+
+
+def liked(*texts):
+    return preferences(claim for text in texts for claim in without_a_reading(text, WEDNESDAY))
 
 
 @pytest.mark.parametrize(
@@ -111,7 +115,7 @@ def test_what_is_not_asserted_or_not_lasting_is_no_fact(text):
     ],
 )
 def test_wishes_about_answers(text, changed):
-    assert preferences(slots(text)) == Preferences(**changed)
+    assert liked(text) == Preferences(**changed)
 
 
 @pytest.mark.parametrize(
@@ -126,8 +130,8 @@ def test_wishes_about_answers(text, changed):
     ],
 )
 def test_each_wish_can_be_taken_back(wish, opposite):
-    assert preferences(slots(wish)) != Preferences()
-    assert preferences(slots(wish) | slots(opposite)) == Preferences()
+    assert liked(wish) != Preferences()
+    assert liked(wish, opposite) == Preferences()
 
 
 def test_a_note_is_kept_whole_and_a_new_value_takes_its_slot():
@@ -136,34 +140,17 @@ def test_a_note_is_kept_whole_and_a_new_value_takes_its_slot():
     assert old.slot == new.slot
 
 
+@pytest.mark.parametrize("text", ["call me honey", "I hate emoji", "don't bring up my divorce"])
+def test_a_wish_is_no_plain_fact(text):
+    assert extract(text, WEDNESDAY) == []
+
+
 @pytest.mark.parametrize(
-    ("text", "wanted"),
-    [
-        ("Please forget everything about me.", EVERYTHING),
-        ("把关于我的一切都忘掉", EVERYTHING),
-        ("forget what I just said", LAST),
-        ("忘掉我刚才说的话", LAST),
-        ("can you forget what I told you about the job hunt?", "the job hunt"),
-        ("忘掉爬山的事", "爬山"),
-        ("forget it", None),
-        ("forget about it", None),
-        ("I always forget my keys", None),
-        ("算了", None),
-        ("忘了带伞", None),
-        ("忘记带钥匙了", None),
-    ],
+    ("wish", "opposite"),
+    [("stop swearing", "you can swear"), ("以后别说脏话了", "你可以说脏话")],
 )
-def test_forgetting_in_plain_words(text, wanted):
-    assert to_forget(text) == wanted
-
-
-def test_keeping_and_seeing_in_plain_words():
-    assert to_keep("Please remember that Tom owes me £20.") == "Tom owes me £20"
-    assert to_keep("帮我记住：门禁密码是4417") == "门禁密码是4417"
-    assert to_keep("remember that time at the lake?") is None
-    assert to_keep("remember my dog?") is None
-    assert asks_to_see("What do you remember about me?") and asks_to_see("你都记得我什么？")
-    assert not asks_to_see("what do you remember about the lake?")
+def test_a_wish_in_their_own_words_shares_a_slot_with_its_opposite(wish, opposite):
+    assert len(slots(wish)) == 1 and slots(wish).keys() == slots(opposite).keys()
 
 
 @pytest.mark.parametrize(
@@ -199,7 +186,7 @@ def test_supporting_words_are_always_the_persons_own(text):
 @pytest.mark.parametrize("piece", ["i really ", "我很", '"', " ", "remember ", "a.", "what is "])
 def test_a_huge_repetitive_message_holds_no_fact(piece):
     text = piece * (100_000 // len(piece))
-    assert extract(text, WEDNESDAY) == [] and to_forget(text) is None
+    assert without_a_reading(text, WEDNESDAY) == []
     assert len(parse(text, WEDNESDAY).terms) <= 2
 
 

@@ -146,7 +146,7 @@ async def test_while_the_index_is_being_built_it_does_not_claim_not_to_know(chat
     monkeypatch.setattr(recall, "WAIT_WHEN_ASKED", 0.01)
     await chat.say("The kayak capsized")
     (conversation,) = await chat.rows(Conversation)
-    memory = chat.services.shared(recall.Recall).shelf.take(conversation.id, 0, group=False)
+    memory = chat.services.shared(recall.Recall).cache.take(conversation.id, 0, group=False)
 
     with memory.messages_lock:
         assert "Ask me again" in (await chat.say("do you remember the kayak?")).text

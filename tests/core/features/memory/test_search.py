@@ -123,13 +123,13 @@ def test_every_term_can_be_seen_by_its_spelling(text):
         assert any(spelling in fold(text) for spelling in spellings(term))
 
 
-def test_the_shelf_keeps_to_its_budget_and_spares_what_was_used_last():
-    shelf = IndexCache(small=100_000)
-    first = shelf.take(0, 0, group=False)
-    second = shelf.take(1, 0, group=False)
+def test_the_cache_keeps_to_its_budget_and_spares_what_was_used_last():
+    cache = IndexCache(small=100_000)
+    first = cache.take(0, 0, group=False)
+    second = cache.take(1, 0, group=False)
     for which in range(2, 500):
-        shelf.take(which, 0, group=False)
-        assert shelf.take(0, 0, group=False) is first
-    assert shelf.nbytes <= 100_000
-    assert shelf.take(1, 0, group=False) is not second
-    assert shelf.take(0, 1, group=False) is not first  # after an erasure
+        cache.take(which, 0, group=False)
+        assert cache.take(0, 0, group=False) is first
+    assert cache.nbytes <= 100_000
+    assert cache.take(1, 0, group=False) is not second
+    assert cache.take(0, 1, group=False) is not first  # after an erasure
