@@ -13,6 +13,7 @@ from sqlalchemy import func
 from sqlmodel import col, select
 
 from bot.adapter import Adapter
+from bot.env_file import encoding
 from bot.settings import ENV, Settings, left_behind
 from core.features.access.permissions import admin_accounts
 from core.features.media.health import findings
@@ -40,7 +41,7 @@ def env_file(settings: Settings) -> str:
     known = [name.upper() for name in Settings.model_fields]
     doubts = [
         f"; {name} isn't a setting, but {meant} is"
-        for name in dotenv_values(ENV, encoding="utf-8-sig", interpolate=False)
+        for name in dotenv_values(ENV, encoding=encoding(ENV), interpolate=False)
         if name.upper() not in known
         for meant in difflib.get_close_matches(name.upper(), known, 1, 0.8)
     ]

@@ -1,5 +1,6 @@
 """Changing some settings in a .env file, and leaving every other line as it is."""
 
+import io
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from dotenv.parser import Binding, parse_stream
 
 from core.files import whole_file
+from core.language.decoding import decode, encoding_of
 from core.values import LingerError
 
 _PLAIN = re.compile(r"[\w:/.,@+=~-]*", re.ASCII)
@@ -15,16 +17,22 @@ _PLAIN = re.compile(r"[\w:/.,@+=~-]*", re.ASCII)
 def read(path: Path) -> list[Binding]:
     """Refuses a line that python-dotenv would pass over, and its setting with it."""
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            bindings = list(parse_stream(file))
+        bindings = list(parse_stream(io.StringIO(decode(path.read_bytes()))))
     except FileNotFoundError:
         return []
-    except (UnicodeDecodeError, OSError):
+    except (UnicodeError, OSError):
         raise LingerError(f"Can't read {path}. Save it as UTF-8 text that you may read.") from None
     for text, first in (binding.original for binding in bindings if binding.error):
         line = first + text[: len(text) - len(text.lstrip())].count("\n")
         raise LingerError(f"{path}, line {line}: write NAME=value, with each quote closed.")
     return bindings
+
+
+def encoding(path: Path) -> str:
+    try:
+        return encoding_of(path.read_bytes() if path.is_file() else b"")
+    except OSError:  # ``read`` says why.
+        return "utf-8"
 
 
 def update(path: Path, changes: Mapping[str, str | None]) -> None:

@@ -1,13 +1,13 @@
 """Reading JSON lines as people save them: with a BOM, CRLF, comments, blank lines, or as UTF-16."""
 
-import codecs
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from core.history import Line
+from core.language.decoding import open_text
 from core.language.text import clean
 from core.values import LingerError
 
@@ -20,11 +20,11 @@ Fields = dict[str, Any]
 def text_lines(path: Path | None) -> Iterator[tuple[int, str]]:
     """Numbered lines that aren't blank. With no path, or "-", stdin is read as it comes."""
     if path is None or str(path) == "-":
-        yield from _decoded(iter(lambda: sys.stdin.buffer.readline(LONGEST_LINE + 1), b""), "stdin")
+        yield from _numbered(sys.stdin.buffer, "stdin")
         return
     try:
         with path.open("rb") as file:
-            yield from _decoded(iter(lambda: file.readline(LONGEST_LINE + 1), b""), str(path))
+            yield from _numbered(file, str(path))
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise LingerError(f"Can't read {path}: {error.strerror}.") from None
 
@@ -80,21 +80,18 @@ def _parsed(text: str, source: object, numbers: Sequence[int]) -> Any:
     raise LingerError(f"{source}, line {number}: {cause}.")
 
 
-def _decoded(raw: Iterable[bytes], source: str) -> Iterator[tuple[int, str]]:
-    chunks, number = iter(raw), 0
-    for chunk in chunks:
-        if len(chunk) > LONGEST_LINE:
-            raise LingerError(f"{source}, line {number + 1}: longer than {LONGEST_LINE:,} bytes.")
+def _numbered(file: BinaryIO, source: str) -> Iterator[tuple[int, str]]:
+    number = 0
+    with open_text(file, "surrogatepass") as text:
         try:
-            if not number and chunk[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-                text = b"".join((chunk, *chunks)).decode("utf-16")
-            else:
-                text = chunk.decode("utf-8", "surrogatepass")
-        except UnicodeDecodeError:
-            raise LingerError(
-                f"{source}, line {number + 1}: not UTF-8. Save it as UTF-8."
-            ) from None
-        for line in text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n"):
-            number += 1
-            if line := line.strip().lstrip("\ufeff"):
-                yield number, line
+            while line := text.readline(LONGEST_LINE + 1):
+                number += 1
+                if len(line) > LONGEST_LINE:
+                    raise LingerError(
+                        f"{source}, line {number}: longer than {LONGEST_LINE:,} characters."
+                    )
+                if line := line.strip().lstrip("\ufeff"):
+                    yield number, line
+        except UnicodeDecodeError as error:  # It decodes several lines ahead.
+            number += 1 + error.object[: error.start].count(b"\n")
+            raise LingerError(f"{source}, line {number}: not UTF-8. Save it as UTF-8.") from None

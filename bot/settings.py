@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
@@ -71,12 +71,14 @@ class Watching(Section):
 class Settings(BaseSettings, Platforms, Config, Watching):
     model_config = SettingsConfigDict(
         env_file=".env",
-        env_file_encoding="utf-8-sig",
         env_ignore_empty=True,
         extra="ignore",
         frozen=True,
         hide_input_in_errors=True,
     )
+
+    def __init__(self, **values: Any) -> None:
+        super().__init__(_env_file_encoding=env_file.encoding(ENV), **values)
 
 
 def load_settings() -> Settings:

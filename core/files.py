@@ -1,8 +1,6 @@
 """Reading a file that a person wrote, and writing one whole or not at all."""
 
-import codecs
 import contextlib
-import io
 import os
 import tempfile
 import tomllib
@@ -11,6 +9,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from core.language.decoding import decode
 from core.values import LingerError
 
 
@@ -31,10 +30,8 @@ def read_toml(path: Path, largest: int) -> dict[str, Any]:
         raise LingerError(f"Can't read {path}: {error.strerror}.") from None
     if len(data) > largest:
         raise LingerError(f"{path} is larger than {largest:,} bytes.")
-    wide = data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), "utf-16" if wide else "utf-8-sig").read()
-        return tomllib.loads(text)
+        return tomllib.loads(decode(data))
     except UnicodeError:
         raise LingerError(f"{path} is not UTF-8. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:

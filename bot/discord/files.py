@@ -8,6 +8,7 @@ import structlog
 from bot.discord.errors import FAILURES
 from core.delivery.messages import Attachment, Incoming
 from core.delivery.platform import FetchFailed
+from core.language.decoding import decode
 
 log = structlog.get_logger()
 
@@ -43,8 +44,8 @@ async def in_full(client: discord.Client, said: Incoming) -> Incoming:
     reading.add_done_callback(lambda done: done.cancelled() or done.exception())
     try:
         data = await asyncio.wait_for(asyncio.shield(reading), LONG_MESSAGE_SECONDS)
-        words = data.decode("utf-8-sig")
-    except (*FAILURES, FetchFailed, UnicodeDecodeError) as error:
+        words = decode(data)
+    except (*FAILURES, FetchFailed, UnicodeError) as error:
         log.warning("discord long message not read", error=type(error).__name__)
         return said
     if not words.strip():

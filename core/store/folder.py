@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from core.config import Config
+from core.language.decoding import decode
 from core.store.database import connect, is_postgresql
 from core.store.encryption import Cipher, WrongKey, new_secret, write_secret
 from core.store.schema import has_key
@@ -45,7 +46,7 @@ def secret_of(config: Config) -> str:
         if not path.exists():
             with FileLock(config.data_dir / "key.lock"):
                 _make_key(path)
-        return path.read_text(encoding="utf-8-sig").strip()
+        return decode(path.read_bytes()).strip()
 
 
 def _make_key(path: Path) -> None:

@@ -1,6 +1,5 @@
 """Reading a file to be imported, however it was saved, and telling which kind it is."""
 
-import codecs
 import io
 import json
 import re
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from core.features.data.layout import FORMAT
+from core.language.decoding import decode
 from core.values import LingerError
 
 LARGEST = 512 << 20
@@ -91,10 +91,8 @@ def _text(data: bytes) -> str:
     if data.startswith(b"SQLite format 3"):
         raise LingerError("It is a database. For a backup, use `linger restore`.")
     try:
-        text = data.removeprefix(codecs.BOM_UTF8).decode(
-            json.detect_encoding(data), "surrogatepass"
-        )
-    except UnicodeDecodeError:
+        text = decode(data, "surrogatepass")
+    except UnicodeError:
         raise LingerError(f"It isn't UTF-8 or UTF-16 text. {EXPECTED}") from None
     if text[:200].lstrip().startswith("<"):
         raise LingerError("It is a web page. In Telegram Desktop, export as JSON instead of HTML.")

@@ -15,6 +15,7 @@ from core.config import Config
 from core.features.data.copying import reseal
 from core.features.data.install import open_existing, require_stopped, unused_path
 from core.files import sync_folder
+from core.language.decoding import open_text
 from core.store.database import connect, explain
 from core.store.encryption import Cipher, new_secret, write_secret
 from core.store.folder import KEY_FILE, NEXT_KEY_FILE, database_url, exclusive, secret_of
@@ -26,11 +27,11 @@ LONGEST_KEY = 1000
 
 def read_key(path: Path) -> str:
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with path.open("rb") as raw, open_text(raw) as file:
             secret = file.read(LONGEST_KEY + 1).strip()
     except OSError as error:
         raise LingerError(f"Can't read the key in {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
+    except UnicodeError:
         secret = ""
     if not 0 < len(secret) < LONGEST_KEY or "\n" in secret:
         raise LingerError(f"{path} isn't a key file, which holds one line of text.")

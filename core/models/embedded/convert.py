@@ -12,6 +12,7 @@ import numpy as np
 from gguf import GGMLQuantizationType as Kind
 from numpy.typing import NDArray
 
+from core.language.decoding import decode
 from core.models.embedded.files import TEMPLATE, USE_GGUF, read_json
 from core.models.embedded.machine import this_machine
 from core.models.weights import Weights
@@ -142,7 +143,7 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str,
         raise LingerError(f"{folder} splits text unlike SmolLM, so can't be converted. {USE_GGUF}")
     template = read_json(folder / "tokenizer_config.json").get("chat_template")
     if (folder / TEMPLATE).exists():
-        template = (folder / TEMPLATE).read_text("utf-8-sig")
+        template = decode((folder / TEMPLATE).read_bytes())
     if not isinstance(template, str):
         raise LingerError(f"{folder} has no chat template. Choose the model's Instruct version.")
 

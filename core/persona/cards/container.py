@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from core.language.catalogue import SOURCE, Text
+from core.language.decoding import decode_legacy
 from core.values import LingerError
 
 MEGABYTE = 1024 * 1024
@@ -166,16 +167,9 @@ def _from_archive(data: bytes) -> bytes:
 
 
 def decode(data: bytes) -> str:
-    """UTF-8 or UTF-16, or what Notepad calls ANSI on a Chinese or a Western machine."""
     try:
-        return data.decode(json.detect_encoding(data), "surrogatepass").lstrip("\ufeff")
-    except UnicodeDecodeError:
-        runs = re.findall(rb"[\x80-\xff]+", data)
-        in_pairs = sum(len(run) for run in runs if len(run) > 1)
-        chinese = in_pairs > 2 * sum(len(run) == 1 for run in runs)
-    try:
-        return data.decode("gb18030" if chinese else "cp1252")
-    except UnicodeDecodeError:
+        return decode_legacy(data)
+    except UnicodeError:
         raise CardError(CUT_OFF if data.lstrip().startswith(b"{") else NOT_A_CARD) from None
 
 

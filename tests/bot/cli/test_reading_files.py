@@ -11,6 +11,7 @@ from bot.scenes.script import read_scenes
 from bot.script import read_script
 from bot.settings import read_settings
 from core.config import Config
+from core.features.settings import checked
 from core.persona import definition
 from core.persona.library import Library
 from core.values import LingerError
@@ -54,6 +55,17 @@ def test_a_wrong_script_names_the_place(saved, content, cause):
         read_script(saved(content), ZoneInfo("America/New_York"))
 
 
+def test_bytes_that_are_not_text_are_placed_by_their_line(saved):
+    with pytest.raises(LingerError, match="line 3001: not UTF-8"):
+        read_script(saved(b'{"text": "a"}\n' * 3000 + b'{"text": "\xff"}'), UTC)
+
+
+def test_an_env_file_that_powershell_wrote_is_read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / ".env").write_text("REGION=英国\r\n", "utf-16")
+    assert read_settings().region == "GB"
+
+
 def test_a_script_may_name_utc(saved):
     (cue,) = read_script(saved('{"at": "10 March 2027 9:00 UTC"}'), ZoneInfo("Asia/Shanghai"))
     assert cue.at.astimezone(UTC).hour == 9
@@ -77,7 +89,7 @@ def test_an_env_file_that_cant_be_read_is_left_as_it_is(saved, content, cause):
 @pytest.mark.parametrize("setting", ["data_dir", "experiments", "persona"])
 def test_a_path_in_nobodys_home_is_named(tmp_path, setting):
     with pytest.raises(LingerError, match="nobody's home folder"):
-        Library(tmp_path, Config(**{setting: "~no-such-user/x"}).persona)
+        Library(tmp_path, checked(Config(**{setting: "~no-such-user/x"})).persona)
 
 
 @pytest.mark.parametrize(
