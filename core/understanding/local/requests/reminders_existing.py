@@ -1,0 +1,211 @@
+"""Reading a request to list, change, snooze or cancel reminders that exist."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from itertools import islice
+
+from core.language.dates.find import aligned, answer, duration, mentions, with_context
+from core.language.dates.parts import CLOCK_FIELDS, Parts
+from core.language.patterns import Match, Pattern
+from core.understanding.agenda import Agenda, AgendaItem
+from core.understanding.local.requests.reminders_matching import (
+    is_everything,
+    matching,
+    numbers,
+    terms,
+)
+from core.understanding.local.requests.reminders_new import tidy
+from core.understanding.local.requests.reminders_times import timed
+from core.understanding.reading import Request
+
+SNOOZE = timedelta(minutes=10)  # where no length is said
+
+_LISTS = Pattern("reminders.lists")
+_ASKS_TO_SEE = Pattern("reminders.asks_to_see")
+_CANCELS = Pattern("reminders.cancels")
+_CHANGES = Pattern("reminders.changes")
+_SNOOZES = Pattern("reminders.snoozes")
+_BECOMES = Pattern("reminders.becomes")
+_REWORDS = Pattern("reminders.rewords")
+_SHIFTS = Pattern("reminders.shifts")
+_NAMES_REMINDER = Pattern("reminders.names_reminder")
+_CANCEL_OR_CHANGE = Pattern("reminders.cancel_or_change")
+_ADDS = Pattern("reminders.adds")
+_MOST_TRIES = 10
+
+
+def spans(folded: str) -> Iterator[tuple[int, int]]:
+    """Where a cancellation or a change starts that names a reminder outright."""
+    return (found.span() for found in _CANCEL_OR_CHANGE.finditer(folded))
+
+
+def listing(text: str, before: int | None) -> list[Request]:
+    """``before`` is where the words that ask for a new one start, if there are any."""
+    folded = aligned(text)
+    found = _LISTS.search(folded)
+    if not found or _CANCELS.search(folded) or next(spans(folded), None):
+        return []
+    if before is not None and (mentions(folded) or _ADDS.search(folded, before)):
+        return []
+    if not _ASKS_TO_SEE.search(folded[found.start() : found.end() + 1].strip()):
+        return []
+    return [Request(do="list_reminders", quote=_quote(text, found))]
+
+
+def snooze(text: str, agenda: Agenda) -> list[Request]:
+    if agenda.rang is None or not (found := _SNOOZES.search(aligned(text))):
+        return []
+    request = Request(do="remind", quote=_quote(text, found), text=agenda.rang.text or None)
+    when, sure = found["when"], found["sure"] is not None
+    said = answer(when)
+    if said is None and not mentions(when) and (length := duration(when)):
+        said = _after(length)
+    if said is None and (until := _BECOMES.match(when)):
+        said = answer(when[until.end() :])
+    if said is None and sure:
+        said = Parts() if tidy(when) else _after(SNOOZE)
+    elif said and said.given.keys() <= CLOCK_FIELDS and when.strip(" ,").isdigit():
+        said = Parts()  # "snooze 10" may be minutes or an hour
+    return [timed(request, said, agenda)] if said is not None else []
+
+
+def _after(length: timedelta) -> Parts:
+    return Parts(seconds=round(length.total_seconds()))
+
+
+def cancel(text: str, agenda: Agenda) -> list[Request]:
+    for found in islice(_CANCELS.finditer(aligned(text)), _MOST_TRIES):
+        which = f"{found['which'] or ''} {found['more'] or ''}"
+        fits = matching(which, agenda, agenda.reminders) if terms(which) else agenda.reminders
+        if found["sure"] or fits:
+            return cancelling(_quote(text, found), which, agenda)
+    return []
+
+
+def cancelling(quote: str, which: str, agenda: Agenda) -> list[Request]:
+    request = Request(do="cancel_reminder", quote=quote)
+    if is_everything(which):
+        return [request.model_copy(update={"kind": "everything"})]
+    if chosen := picked(which, agenda):
+        return [request.model_copy(update={"number": number}) for number in chosen]
+    return [request.model_copy(update={"text": which.strip() if terms(which) else None})]
+
+
+def picked(which: str, agenda: Agenda) -> list[int]:
+    """The agenda's numbers for what the words pick out. One that has gone meanwhile is 0."""
+    places = {item.key: number for number, item in enumerate(agenda.reminders, 1)}
+    asked = agenda.question
+    if chosen := numbers(which):
+        if not (asked and asked.request and shows_list(asked.request) and asked.keys):
+            return chosen
+        shown = dict(enumerate(asked.keys, 1))  # One may have rung since the list was shown.
+        return [places.get(shown.get(number, ""), 0) for number in chosen]
+    found = matching(which, agenda, agenda.reminders)
+    return [places[found[0].key]] if len(found) == 1 else []
+
+
+def shows_list(request: Request) -> bool:
+    """Whether a question about this request holds the keys of a numbered list."""
+    choosing = request.do in ("change_reminder", "cancel_reminder") and request.number is None
+    return choosing or request.do == "list_reminders"
+
+
+def just_set(agenda: Agenda) -> list[int]:
+    """The numbers of what the last message set or changed, or asked a new time for."""
+    asked = agenda.question
+    if not asked or not asked.request or shows_list(asked.request):
+        return []
+    return [n for n, item in enumerate(agenda.reminders, 1) if item.key in asked.keys]
+
+
+def change(text: str, agenda: Agenda, *, typed: bool = False) -> list[Request]:
+    for found in islice(_CHANGES.finditer(aligned(text)), _MOST_TRIES):
+        request, rest = Request(do="change_reminder", quote=_quote(text, found)), found["rest"]
+        which, said, shift = rest, None, None
+        if words := _REWORDS.search(rest):
+            new_text = tidy(text[found.start("rest") + words.end() : found.end("rest")])
+            which, request = rest[: words.start()], request.model_copy(update={"text": new_text})
+        elif (by := _SHIFTS.fullmatch(rest)) and (length := duration(by["span"])):
+            which, shift = by["which"], -length if by["earlier"] else length
+        else:
+            splits = ((rest[: b.start()], answer(rest[b.end() :])) for b in _BECOMES.finditer(rest))
+            which, said = next((s for s in islice(splits, _MOST_TRIES) if s[1]), (rest, None))
+        named = _NAMES_REMINDER.search(which) is not None
+        understood = bool(words or shift or said)
+        chosen = picked(which, agenda) if terms(which) else just_set(agenda)
+        if not terms(which) and not chosen and named and len(agenda.reminders) == 1:
+            chosen = [] if agenda.rang else [1]
+        if typed and not (named or numbers(which) or not terms(which)):
+            continue  # "/remind move the car at 5" sets one.
+        # "Move it" counts only where it is plain what "it" is, and so does "set the reminder".
+        plain = chosen or (agenda.rang and not terms(which) and not found["also_sets"])
+        if not (understood and plain) and (found["also_sets"] or not named):
+            continue
+        if len(chosen) == 1:
+            return [changing(request, chosen[0], said, agenda, shift)]
+        if agenda.rang and not chosen and (said or shift) and _means_rang(which, agenda):
+            again = Request(do="remind", quote=request.quote, text=agenda.rang.text or None)
+            return [timed(again, said or _after(abs(shift or SNOOZE)), agenda)]
+        which = which.strip() if terms(which) else ""
+        return [request.model_copy(update={"text": which or None, "parts": said})]
+    return []
+
+
+def _means_rang(which: str, agenda: Agenda) -> bool:
+    return agenda.rang is not None and bool(
+        not terms(which) or matching(which, agenda, (agenda.rang,))
+    )
+
+
+def changing(
+    request: Request,
+    number: int,
+    said: Parts | None,
+    agenda: Agenda,
+    shift: timedelta | None = None,
+) -> Request:
+    """The change to one reminder. What ``said`` leaves out of its time stays as it is."""
+    request = request.model_copy(update={"number": number})
+    if not 0 < number <= len(agenda.reminders):
+        return request
+    item, asked = agenda.reminders[number - 1], agenda.question
+    assert isinstance(item.at, datetime)
+    if shift:
+        later = item.at + max(min(shift, timedelta(days=9999)), -timedelta(days=9999))
+        return request.model_copy(update={"at": later.isoformat(timespec="seconds")})
+    if said is None:
+        return request
+    earlier = asked.request.parts if asked and asked.request and asked.keys == (item.key,) else None
+    base = earlier or _as_parts(item, item.at, said, agenda)
+    if said.part and said.hour is None and base.exact:
+        base = base.without(CLOCK_FIELDS)
+    request = timed(request, with_context(corrected(base, said), aligned(item.text)), agenda)
+    if item.repeat and not (earlier or said.every or said.names_day) and request.at:
+        # Only the hour was wanted. The handler keeps the rule, which starts from the same day.
+        at = f"{item.at:%Y-%m-%d}T{request.at.partition('T')[2]}"
+        return request.model_copy(update={"at": at, "repeat": None, "parts": None})
+    return request
+
+
+def _as_parts(item: AgendaItem, at: datetime, said: Parts, agenda: Agenda) -> Parts:
+    clock = Parts(hour=at.hour, minute=at.minute, exact=True)
+    if said.every in ("day", "hour", "minute"):
+        return clock
+    if item.repeat and said.seconds is None and not said.names_day:
+        return clock.but(every="day")
+    if at.date() == agenda.now.astimezone(agenda.zone).date() and not said.every:
+        return clock.but(days=0)
+    return clock.but(year=at.year, month=at.month, day=at.day)
+
+
+def corrected(parts: Parts, said: Parts) -> Parts:
+    """A time, with what was said later in place of what was said before."""
+    if said.every:
+        parts = parts.but(interval=1)
+    if said.hour is not None and said.exact:
+        parts = parts.but(part=None)
+    return parts.corrected(said)
+
+
+def _quote(text: str, found: Match) -> str:
+    return text[found.start() : found.end()].strip()

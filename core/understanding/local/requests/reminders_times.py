@@ -1,0 +1,130 @@
+"""Which of the times in a request say when to remind, and the request that they come to."""
+
+import regex
+
+from core.language.dates.find import Mention
+from core.language.dates.parts import CLOCK_FIELDS, DAY_FIELDS, Parts
+from core.language.dates.resolve import Unclear, guess, resolve
+from core.language.dates.schedule import wall_clock
+from core.language.dates.written import write_schedule
+from core.language.patterns import Match, Pattern
+from core.understanding.agenda import Agenda
+from core.understanding.reading import Request
+
+_NEW_SENTENCE = regex.compile(r"[.!?] |[。\n]")
+_OF_THE_TASK = Pattern("reminders.of_the_task")
+_DESCRIBES = Pattern("reminders.describes")
+_SETS_FOR = Pattern("reminders.sets_for")
+_AND = Pattern("reminders.and_time")
+_BESIDE = 2  # characters between the asking words and a time that is plainly theirs
+
+
+def timed(request: Request, parts: Parts, agenda: Agenda) -> Request:
+    """The request at the time that ``parts`` names, or with the doubt that must be asked about."""
+    try:
+        at, zone, repeat = write_schedule(resolve(parts, agenda.now, agenda.zone))
+        fields: dict[str, object] = {"at": at, "zone": zone, "repeat": repeat}
+    except Unclear as unclear:
+        fields = {"doubt": unclear.doubt, "choices": _choices(unclear.options, agenda)}
+    return request.model_copy(update={**fields, "parts": parts})
+
+
+def _choices(options: tuple[Parts, ...], agenda: Agenda) -> tuple[str, ...]:
+    """The hours that could be meant, on one day; or else the dates, alone."""
+    if len({option.hour for option in options}) > 1:
+        found = (guess(option, agenda.now, agenda.zone) for option in options)
+        day = next((each.start for each in found if each), wall_clock(agenda.now, agenda.zone))
+        return tuple(sorted(f"{day:%Y-%m-%d}T{o.hour:02}:{o.minute:02}" for o in options))
+    ends = (
+        Parts(year=o.year, month=o.month, day=o.day, hour=23, minute=59, exact=True)
+        for o in options
+    )
+    days = (guess(end, agenda.now, agenda.zone) for end in ends)
+    return tuple(sorted({each.start.date().isoformat() for each in days if each}))
+
+
+def same_day(parts: Parts | None) -> Parts | None:
+    """What a later request in the same message takes over, if it gives only an hour."""
+    kept = DAY_FIELDS | {"every", "interval", "zone"}
+    return parts and Parts(**{name: value for name, value in parts.given.items() if name in kept})
+
+
+def choose(times: list[Mention], folded: str, asks: Match) -> tuple[list[Mention], list[Parts]]:
+    """The mentions that say when to remind, and each time that they name.
+
+    Other mentions belong to what the reminder is about. None is chosen where it can't be told
+    which is which.
+    """
+
+    def distance(time: Mention) -> int:
+        return max(time.start - asks.end(), asks.start() - time.end, 0)
+
+    definite = [time for time in times if time.parts.given.keys() != {"vague"}] or times
+    lead = min(definite, key=distance, default=None)
+    far = lead is not None and distance(lead) > _BESIDE and lead.start > asks.start()
+    if far:
+        free = [t for t in definite if t.start > asks.start() and not _in_task(t, folded, asks)]
+        lead = free[-1] if free else None
+    if lead is None:
+        return [], [Parts()]
+    for earlier in reversed(definite):  # "at 8am and 8pm" is led by the first
+        if earlier.end <= lead.start and _AND.fullmatch(folded, earlier.end, lead.start):
+            lead = earlier if _alike(earlier.parts, lead.parts) else lead
+    used, parts, further = [lead], lead.parts, []
+    for other in definite:
+        if other is lead:
+            continue
+        if _alike(parts, other.parts) and _AND.fullmatch(folded[used[-1].end : other.start]):
+            further.append(other.parts)
+        elif _completes(parts, other, folded, asks, far=far):
+            parts = Parts(**(other.parts.given | parts.given))
+        elif far and other.start > asks.start() and not _in_task(other, folded, asks):
+            return [], [Parts()]
+        else:
+            continue
+        used.append(other)
+    return used, _spread([parts, *further])
+
+
+def _in_task(time: Mention, folded: str, asks: Match) -> bool:
+    before = folded[asks.end() : time.start]
+    if asks.groupdict().get("noun") is not None and _SETS_FOR.search(before):
+        return False
+    return bool(_OF_THE_TASK.search(before[-80:]) or _DESCRIBES.match(folded, time.end))
+
+
+def _spread(times: list[Parts]) -> list[Parts]:
+    """In a list of times, what is said of the first or the last holds for them all."""
+    shared = times[-1].given | times[0].given
+    if len({parts.hour for parts in times}) > 1 and all(parts.hour is not None for parts in times):
+        shared = {name: shared[name] for name in shared.keys() - CLOCK_FIELDS - {"part"}}
+    if times[0].names_day and times[-1].names_day and not any(parts.day for parts in times):
+        shared = {name: shared[name] for name in shared.keys() - DAY_FIELDS}
+    return [Parts(**(shared | parts.given)) for parts in times]
+
+
+def _alike(one: Parts, other: Parts) -> bool:
+    return None not in (one.hour, other.hour) or None not in (one.day, other.day)
+
+
+def _completes(parts: Parts, other: Mention, folded: str, asks: Match, *, far: bool) -> bool:
+    """Whether ``other`` supplies what ``parts`` lacks: "tomorrow to call Mum at five"."""
+    new = other.parts
+    if parts.seconds is not None or new.seconds is not None:
+        return False
+    if new.given.keys() <= {"lasting_days", "ends"}:
+        return parts.every is not None
+    if (not parts.names_day and not parts.names_time) or new.given.keys() <= {"early"}:
+        return True
+    if _NEW_SENTENCE.search(folded, asks.end(), max(other.start, asks.end())):
+        return False
+    if new.every and not parts.names_day:
+        return not (new.names_time and parts.names_time)
+    if _in_task(other, folded, asks):
+        return False
+    if new.names_day:
+        last = not folded[other.end :].strip(" .!?。")
+        # A day told first is the day meant: "dentist on Friday, remind me at 8".
+        placed = last or far or other.end <= asks.start()
+        return placed and not parts.names_day and not (new.names_time and parts.names_time)
+    return parts.hour is None and (new.part is None or parts.part is None)
