@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 import regex
 import structlog
@@ -71,7 +71,7 @@ class BackgroundTasks:
     def _finished(self, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
-            log.error("chore failed", **describe(error))
+            log.error("background task failed", **describe(error))
 
     async def cancel(self) -> None:
         for task in self._tasks:
@@ -79,42 +79,33 @@ class BackgroundTasks:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
 
-class StoreRetry:
-    """Repeats a call to the store until it is accepted, and says meanwhile that it isn't."""
+@dataclass
+class Retry:
+    """Repeats a call until it works, and says meanwhile why it doesn't."""
 
-    def __init__(self) -> None:
-        self.problem: str | None = None
+    passing: type[LingerError]  # the failures to wait out
+    event: str  # logged at the first of them
+    longest_wait: float
+    preface: str = ""
+    problem: str | None = None
 
-    async def __call__(self, store: Callable[[], Awaitable[None]]) -> None:
-        backoff = Backoff(longest=5.0)
+    @classmethod
+    def storing(cls) -> Self:
+        return cls(LingerError, "messages not stored", 5.0, "Incoming messages can't be stored: ")
+
+    @classmethod
+    def logging_in(cls) -> Self:
+        return cls(PlatformDown, "platform unreachable", 15.0)
+
+    async def __call__(self, call: Callable[[], Awaitable[T]]) -> T:
+        backoff = Backoff(longest=self.longest_wait)
         while True:
             try:
-                await store()
-            except LingerError as error:
+                result = await call()
+            except self.passing as error:
                 if not backoff.failures:
-                    log.error("messages not stored", cause=str(error))
-                self.problem = f"Incoming messages can't be stored: {error}"
-                await backoff.wait()
-            else:
-                self.problem = None
-                return
-
-
-class Outage:
-    """Waits for a platform that is down at the start, and says meanwhile that it is."""
-
-    def __init__(self) -> None:
-        self.problem: str | None = None
-
-    async def outlast(self, log_in: Callable[[], Awaitable[T]]) -> T:
-        backoff = Backoff()
-        while True:
-            try:
-                result = await log_in()
-            except PlatformDown as error:
-                if not backoff.failures:
-                    log.warning("platform unreachable", cause=str(error))
-                self.problem = str(error)
+                    log.error(self.event, cause=str(error))
+                self.problem = f"{self.preface}{error}"
                 await backoff.wait()
             else:
                 self.problem = None

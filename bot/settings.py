@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
@@ -20,6 +20,8 @@ _SET_UP_IN = "set-up-in"  # a file in DATA_DIR that names the folder where `ling
 
 class Platforms(Section):
     """Platforms"""
+
+    account_pattern: ClassVar[str] = r"(telegram|discord):-?\d+"
 
     telegram_bot_token: SecretStr | None = setting(None, "Starts Telegram")
     telegram_api_url: Url | None = setting(

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from datetime import time, timedelta
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -29,7 +29,6 @@ from core.understanding.arc import ArcRules
 from core.values import LingerError
 
 OPENAI = "https://api.openai.com/v1"
-_ACCOUNT = re.compile(r"(telegram|discord):-?\d+")
 
 
 def _url(value: str) -> str:
@@ -62,6 +61,8 @@ class Section(BaseModel):
 class Access(Section):
     """Who may talk to it"""
 
+    account_pattern: ClassVar[str] = r"[a-z]+:\S+"  # A program narrows this to its own platforms.
+
     admins: str = setting(
         "",
         "Admins, as `telegram:ID,discord:ID`",
@@ -84,7 +85,8 @@ class Access(Section):
     def _accounts(cls, value: str, info: Any) -> str:
         entries = value.lower().replace(",", " ").split()
         for entry in entries:
-            if not _ACCOUNT.fullmatch(entry) and (entry, info.field_name) != ("everyone", "allow"):
+            everyone = (entry, info.field_name) == ("everyone", "allow")
+            if not (everyone or re.fullmatch(cls.account_pattern, entry)):
                 also = ", or everyone" if info.field_name == "allow" else ""
                 raise ValueError(f"must list ids such as telegram:12345,discord:67890{also}")
         return ",".join(entries)

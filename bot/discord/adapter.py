@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import discord
 
-from bot.adapter import BackgroundTasks, MenuEntry, Outage, PlatformDown
+from bot.adapter import BackgroundTasks, MenuEntry, PlatformDown, Retry
 from bot.discord.errors import BAD_TOKEN, FAILURES, MISSING_INTENT
 from bot.discord.files import download
 from bot.discord.formatting import MAX_LENGTH
@@ -53,7 +53,7 @@ class Discord:
         self._logging_in = asyncio.Lock()
         self._requests: set[asyncio.Task[Any]] = set()
         self._typing_in: set[str] = set()
-        self._outage = Outage()
+        self._retry = Retry.logging_in()
 
     async def connect(self) -> str:
         client = await self._log_in()
@@ -95,7 +95,7 @@ class Discord:
     async def listen(
         self, reception: Reception, menu: Sequence[MenuEntry], admins: Sequence[str]
     ) -> None:
-        client = await self._outage.outlast(self._log_in)
+        client = await self._retry(self._log_in)
         self._check_application(client)
         chores = BackgroundTasks()
         admin_commands = {entry.name for entry in menu if entry.admin}
@@ -109,7 +109,7 @@ class Discord:
     def problem(self) -> str | None:
         if self._client and self._intake:
             return self._client.problem() or self._intake.problem()
-        return self._outage.problem
+        return self._retry.problem
 
     async def send(self, address: Address, bubble: Bubble, key: str) -> str:
         try:

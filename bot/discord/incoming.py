@@ -17,6 +17,8 @@ ROLE_HIDES_TEXT = (
 )
 _TAG = regex.compile(r"<(@&|@!?|#|a?:\w{1,32}:)(\d{1,20})>")
 _AFTER_MENTION = regex.compile(r"\A(?:[,，：]|: )\s*")
+# ">>> " quotes the rest of a message, unless it is inside code.
+_QUOTES_THE_REST = regex.compile(r"```.*?```(*SKIP)(*FAIL)|^ *>>> (.*)", regex.M | regex.S)
 _SPOKEN = (discord.MessageType.default, discord.MessageType.reply)
 _PICTURES = ("image/jpeg", "image/png", "image/webp", "image/gif")
 
@@ -109,6 +111,7 @@ def _readable(content: str, message: discord.Message, ours: set[int]) -> str:
         return f"@{known.get(number, 'someone')}"
 
     text = _TAG.sub(name, content).strip()
+    text = _QUOTES_THE_REST.sub(lambda rest: "> " + rest[1].replace("\n", "\n> "), text)
     return _AFTER_MENTION.sub("", text) if _TAG.match(content) else text
 
 

@@ -13,7 +13,7 @@ from functools import partial
 import discord
 import structlog
 
-from bot.adapter import BackgroundTasks, StoreRetry, rating_of
+from bot.adapter import BackgroundTasks, Retry, rating_of
 from bot.discord import incoming, interactions
 from bot.discord.backlog import missed
 from bot.discord.errors import FAILURES, is_refusal
@@ -48,7 +48,7 @@ class DiscordIntake:
     ) -> None:
         self._client, self._reception, self._chores = client, reception, chores
         self._admin_commands = admin_commands
-        self._store = StoreRetry()
+        self._store = Retry.storing()
         self._session = _Session()
         self._lanes: dict[Address, deque[Job]] = {}
 

@@ -10,7 +10,7 @@ from telegram import Bot, User
 from telegram.constants import ChatAction, FloodLimit, MessageLimit
 from telegram.error import BadRequest, ChatMigrated, InvalidToken, TelegramError
 
-from bot.adapter import BackgroundTasks, MenuEntry, Outage, PlatformDown
+from bot.adapter import BackgroundTasks, MenuEntry, PlatformDown, Retry
 from bot.telegram.errors import BAD_TOKEN, LOGGED_OUT, is_logged_out, outcome_of
 from bot.telegram.incoming import Translator
 from bot.telegram.intake import TelegramIntake
@@ -67,7 +67,7 @@ class Telegram:
         self._me: User | None = None
         self._reception: Reception | None = None
         self._receiver: Poller | WebhookServer | None = None
-        self._outage = Outage()
+        self._retry = Retry.logging_in()
 
     async def connect(self) -> str:
         return (await self._log_in()).name
@@ -93,7 +93,7 @@ class Telegram:
     async def listen(
         self, reception: Reception, menu: Sequence[MenuEntry], admins: Sequence[str]
     ) -> None:
-        me = await self._outage.outlast(self._log_in)
+        me = await self._retry(self._log_in)
         log.info("telegram connected", bot=me.name, webhook=self._webhook is not None)
         translator = Translator(me, {entry.name for entry in menu})
         self._reception = reception
@@ -111,7 +111,7 @@ class Telegram:
             await self._chores.cancel()
 
     def problem(self) -> str | None:
-        return self._outage.problem or (self._receiver.problem() if self._receiver else None)
+        return self._retry.problem or (self._receiver.problem() if self._receiver else None)
 
     async def send(self, address: Address, bubble: Bubble, key: str) -> str:
         try:

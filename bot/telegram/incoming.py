@@ -10,6 +10,7 @@ import regex
 from telegram import CallbackQuery, Chat, MaybeInaccessibleMessage, Message, MessageEntity, User
 
 from bot.adapter import app_language, calls_by_name
+from bot.telegram.quoting import QUOTES, with_marks
 from bot.telegram.rich import rich_attachments, rich_text
 from core.delivery.messages import Address, Attachment, Incoming
 
@@ -146,6 +147,9 @@ def _text(message: Message) -> str:
     if text := message.text or message.caption:
         entities = (*message.entities, *message.caption_entities)
         links = [e.url for e in entities if e.type == MessageEntity.TEXT_LINK and e.url]
+        # A command that was copied from a help page keeps the page's monospace.
+        if not _COMMAND.match(text) or any(e.type in QUOTES and not e.offset for e in entities):
+            text = with_marks(text, entities)
         return "\n".join([text, *links[:3]])
     if message.dice:
         return f"{message.dice.emoji} {message.dice.value}"

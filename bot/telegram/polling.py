@@ -12,7 +12,7 @@ import structlog
 from telegram import Bot
 from telegram.error import Conflict, InvalidToken, RetryAfter, TelegramError
 
-from bot.adapter import StoreRetry
+from bot.adapter import Retry
 from bot.telegram.errors import wait_asked
 from bot.telegram.intake import UPDATE_KINDS, TelegramIntake
 from bot.telegram.transport import NoAnswer, Transport
@@ -30,7 +30,7 @@ class Poller:
     def __init__(self, bot: Bot, transport: Transport, hold: int) -> None:
         self._bot, self._transport, self._hold = bot, transport, hold
         self._deadline = hold + transport.read_timeout
-        self._store = StoreRetry()
+        self._store = Retry.storing()
         self._polled_at = monotonic()
         self._conflict_at: float | None = None
         self._failure = "no answer"

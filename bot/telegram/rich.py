@@ -10,6 +10,7 @@ from typing import Any
 
 from telegram import Message
 
+from bot.telegram.quoting import marked
 from core.delivery.messages import Attachment
 
 
@@ -38,6 +39,10 @@ def _lines(block: Any) -> Iterator[str]:
     if not isinstance(block, dict):
         yield _words(block)
         return
+    yield marked(block.get("type"), "\n".join(line for line in _content(block) if line.strip()))
+
+
+def _content(block: dict[str, Any]) -> Iterator[str]:
     yield _words(block.get("summary"))
     yield _words(block)
     inner = [line for part in _parts(block) for line in _lines(part) if line.strip()]

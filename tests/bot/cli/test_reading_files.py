@@ -66,6 +66,14 @@ def test_an_env_file_that_powershell_wrote_is_read(tmp_path, monkeypatch):
     assert read_settings().region == "GB"
 
 
+@pytest.mark.parametrize("account", ["telegran:1", "telegram:@ana"])
+def test_an_id_that_no_platform_has_is_refused(monkeypatch, tmp_path, account):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("ADMINS", account)
+    with pytest.raises(LingerError, match="ADMINS must list ids"):
+        read_settings()
+
+
 def test_a_script_may_name_utc(saved):
     (cue,) = read_script(saved('{"at": "10 March 2027 9:00 UTC"}'), ZoneInfo("Asia/Shanghai"))
     assert cue.at.astimezone(UTC).hour == 9

@@ -123,6 +123,13 @@ async def test_any_other_text_file_stays_a_file(server, core, discord, text, nam
     assert (message.text, [one.name for one in message.attachments]) == (text, [name])
 
 
+async def test_a_quote_to_the_end_marks_every_line_but_is_left_alone_in_code(server, core, discord):
+    server.say(ANA, "she wrote\n>>> hi\nremind me at 5")
+    server.say(ANA, "```\n>>> 1\n```\nwhy?")
+    await core.next(2)
+    assert core.texts == ["she wrote\n> hi\n> remind me at 5", "```\n>>> 1\n```\nwhy?"]
+
+
 async def test_a_forward_without_text_is_not_met_with_silence(server, core, discord):
     server.forward(ANA, "", embeds=[{"title": "Results", "description": "You didn't pass"}])
     server.forward(ANA, "", flags=1 << 15)

@@ -198,6 +198,28 @@ async def test_a_rich_message_is_read_whole(server, core, telegram):
     assert await telegram.fetch(message.attachments[0], 100) == b"large"
 
 
+async def test_quotes_and_code_arrive_marked(server, core, telegram):
+    def entity(kind, offset, length):
+        return {"type": kind, "offset": offset, "length": length}
+
+    server.say(ANA, "🌙 she said remind me\nat 5 odd", entities=[entity("blockquote", 12, 14)])
+    server.say(ANA, "see\nx = 1", entities=[entity("pre", 4, 5), entity("blockquote", 0, 9)])
+    server.say(ANA, "run ls now", entities=[entity("code", 4, 2), entity("bold", 0, 3)])
+    server.say(ANA, "/help", entities=[entity("expandable_blockquote", 0, 5)])
+    server.say(ANA, "/link AB12", entities=[entity("code", 6, 4)])
+    quote = {"type": "blockquote", "blocks": [paragraph("one"), {"type": "pre", "text": "two"}]}
+    server.say(ANA, rich_message={"blocks": [quote, paragraph("mine")]})
+    await core.next(6)
+    assert core.texts == [
+        "🌙 she said \n> remind me\n> at 5\n odd",
+        "> see\n> ```\n> x = 1\n> ```",
+        "run `ls` now",
+        "> /help",
+        "/link AB12",
+        "> one\n> ```\n> two\n> ```\nmine",
+    ]
+
+
 async def test_a_rich_message_can_address_it_in_a_group(server, core, telegram):
     mention = {"type": "mention", "text": "@mira_bot", "username": "mira_bot"}
     server.say(BEN, chat=GROUP, rich_message={"blocks": [paragraph(mention, " hello")]})
