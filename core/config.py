@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from datetime import time, timedelta
+from datetime import time
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 from urllib.parse import urlsplit
@@ -25,7 +25,6 @@ from pydantic import (
 from core.files import expanded
 from core.language.regions import parse_region
 from core.language.zones import parse_zone
-from core.understanding.arc import ArcRules
 from core.values import LingerError
 
 OPENAI = "https://api.openai.com/v1"
@@ -189,13 +188,6 @@ class ReaderSettings(Section):
     arc_margin: float = setting(0.15, "How much stronger a new emotion must be", ge=0, le=1)
     arc_changes: int = setting(20, "How many of its changes are kept", ge=1, le=200)
     arc_hints: bool = setting(True, "Point out a sudden shift in the prompt")
-
-    @property
-    def arc_rules(self) -> ArcRules:
-        half_life = timedelta(minutes=self.arc_half_life_minutes)
-        return ArcRules(
-            half_life, self.arc_floor, self.arc_margin, self.arc_changes, self.arc_hints
-        )
 
 
 def _machine_zone() -> str:

@@ -1,8 +1,7 @@
 """What the graphs share: a time limit and a fallback for a slow step, and each step's timing."""
 
 import asyncio
-import contextlib
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import TypeVar
@@ -36,15 +35,3 @@ class Trace:
         finally:
             spent = 1000 * (perf_counter() - began)
             self.timings_ms[step] = round(self.timings_ms.get(step, 0) + spent, 1)
-
-
-@contextlib.contextmanager
-def detached() -> Iterator[None]:
-    """Run a subgraph or a model by itself. Inheriting a config that nothing reads is only cost."""
-    from langchain_core.runnables.config import var_child_runnable_config as config
-
-    token = config.set(None)
-    try:
-        yield
-    finally:
-        config.reset(token)

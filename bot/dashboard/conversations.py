@@ -148,7 +148,7 @@ def entry(
         persona_names=site.persona_names(conversation.persona, session),
         turns=conversation.turns,
         last_heard_at=conversation.last_heard_at,
-        chip=chip(conversation.arc, recent[::-1], now, site.config.arc_rules),
+        chip=chip(conversation.arc, recent[::-1], now, ArcRules.of(site.config)),
         mood=advance(conversation.mood, now, persona.temperament),
     )
 

@@ -129,7 +129,7 @@ def _steps(site: Site, session: Session, turns: list[Turn]) -> list[Step]:
             kind=turn.kind,
             rating=turn.rating,
             feeling=feeling(turn.valence, turn.intensity),
-            arc=arc_after(turn.record, turn.at, site.config.arc_rules),
+            arc=arc_after(turn.record, turn.at, ArcRules.of(site.config)),
             lines=lines[turn.id] if shown else None,
             record=turn.record if shown else record_without_words(turn.record),
         )

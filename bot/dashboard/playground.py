@@ -30,6 +30,7 @@ from core.persona.persona import Persona
 from core.store.encryption import new_secret
 from core.store.folder import open_store
 from core.store.tables import Conversation
+from core.understanding.arc import ArcRules
 
 if TYPE_CHECKING:
     from core.companion import Companion, Said
@@ -171,7 +172,7 @@ class Playground:
         return steps
 
     def _step(self, sandbox: _Sandbox, said: "Said", text: str = "") -> Step:
-        record, rules = said._record, self._site.config.arc_rules
+        record, rules = said._record, ArcRules.of(self._site.config)
         emotion = record.emotion if record else None
         sandbox.steps += 1
         return Step(

@@ -1,38 +1,61 @@
-"""Yes and no: the one table for every question that the companion waits on."""
+"""Yes and no, for every question that the companion waits on."""
 
-import re
+from functools import cache
 
+import regex
+
+from core.language.patterns import Pattern, lines
 from core.language.text import fold
 
-CONFIRM = "(?:confirm|确认|確認)"  # after a command, it answers the question in advance
-
 _LONGEST = 80
-_FIRM = r"yes+|y|yeah|yep|yup|confirm|i agree|go ahead|do it|确认|确定|同意|是(?!吧)的?|好的|要"
-# Also said in passing, so not enough for what can't be taken back.
-_EASY = (
-    r"sure|ok(?:ay)?|please(?: do)?|of course|absolutely|definitely|why not|go for it|you can"
-    r"|sounds (?:good|nice|great)|i'?d (?:like|love) that|that(?:'?d| would) be (?:nice|great"
-    r"|lovely)|好|可以的?|行|当然|没问题|愿意|👍"
+_MARKS = "\"'「」 .!~。"  # The question shows the word in quotes, and people copy those too.
+_CONFIRM, _LATE_YES, _FILLER = (
+    Pattern(f"answers.{key}") for key in ("confirm", "late_yes", "filler")
 )
-_REFUSAL = (
-    r"no+|n|nope|nah|cancel|not (?:now|really)|(?:please )?don'?t|maybe later"
-    r"|i'?d rather (?:not|you didn'?t)|先?不(?:用|要|必|需要|可以|同意|是)?了?|取消|算了|别了?"
-)
-_THANKS = r"(?:thanks?(?: you)?|谢谢)?"
-_PAUSE = r"[\s,.!~。呀啊哦吧啦]*"
+_SHAPES = {
+    "yes": "(?:(?:{firm_yes}|{easy_yes}){pause}*){{1,3}}{thanks}?{pause}*",
+    "firm": "(?:{easy_yes}{pause}*){{0,2}}{firm_yes}(?![a-z])",
+    "no": r"(?:{no}{pause}*){{1,2}}{thanks}?\W*",
+}
 
-_YES = re.compile(rf"(?:(?:{_FIRM}|{_EASY}){_PAUSE}){{1,3}}{_THANKS}{_PAUSE}")
-_FIRM_YES = re.compile(rf"(?:(?:{_EASY}){_PAUSE}){{0,2}}(?:{_FIRM})(?![a-z])")
-_NO = re.compile(rf"(?:(?:{_REFUSAL}){_PAUSE}){{1,2}}{_THANKS}\W*")
+
+@cache
+def _shape(name: str) -> regex.Pattern[str]:
+    """Made of every language's words at once, since people mix them."""
+    keys = ("firm_yes", "easy_yes", "no", "thanks", "pause")
+    words = {key: f"(?:{'|'.join(lines(f'answers.{key}'))})" for key in keys}
+    return regex.compile(_SHAPES[name].format(**words))
+
+
+def _bare(text: str) -> str:
+    return fold(text).strip(_MARKS) if len(text) <= _LONGEST else ""
 
 
 def yes_or_no(text: str) -> bool | None:
     """The answer, if the message is that and nothing else. A hedged yes is neither."""
-    if len(text) > _LONGEST:
-        return None
-    plain = fold(text).strip("\"'「」 ")  # The question shows the word in quotes.
-    return False if _NO.fullmatch(plain) else True if _YES.fullmatch(plain) else None
+    plain = _bare(text)
+    if _shape("no").fullmatch(plain):
+        return False
+    return True if _shape("yes").fullmatch(plain) else None
 
 
 def is_firm_yes(text: str) -> bool:
-    return bool(yes_or_no(text) and _FIRM_YES.match(fold(text).strip("\"'「」 ")))
+    return bool(yes_or_no(text) and _shape("firm").match(_bare(text)))
+
+
+def is_late_yes(text: str, *, questioned: bool) -> bool:
+    """A yes to an offer, one message late. After another question it must name the offer."""
+    if (found := _LATE_YES.fullmatch(_bare(text))) is None:
+        return False
+    return bool(found["named"]) or not (questioned or _FILLER.fullmatch(_bare(text)))
+
+
+def is_confirmation(text: str) -> bool:
+    """Whether it is the very word that "are you sure?" asks for."""
+    return _CONFIRM.fullmatch(_bare(text)) is not None
+
+
+def without_confirmation(text: str) -> tuple[str, bool]:
+    """A command's arguments, and whether they ended in the word that confirms it in advance."""
+    *before, last = text.rsplit(maxsplit=1) or [""]
+    return ("".join(before), True) if _CONFIRM.fullmatch(fold(last)) else (text, False)

@@ -88,6 +88,8 @@ def _objects(answer: Answer) -> Iterator[dict[str, Any]]:
     if answer.cut_off and (start := answer.text.find("{")) >= 0:  # Its first parts may be whole.
         with contextlib.suppress(ValueError):
             if begun := from_json(answer.text[start:].encode(), allow_partial=True):
+                if isinstance(last := next(reversed(begun.values())), list):
+                    del last[-1:]  # A list's last item may be only half written.
                 yield begun
 
 

@@ -200,10 +200,34 @@ RULES = (
 )
 
 
+# What each kind of standing wish sets.
+_WISHES: dict[str | None, dict[str, object]] = {
+    "no_questions": {"questions": False},
+    "questions": {"questions": True},
+    "no_advice": {"advice": False},
+    "advice": {"advice": True},
+    "no_emoji": {"emoji": False},
+    "emoji": {"emoji": True},
+    "brief": {"brief": True},
+    "longer": {"brief": False},
+    "no_pet_name": {"pet_name": None},
+}
+
+
+def as_wished(preferences: Preferences, reading: Reading) -> Preferences:
+    """A wish counts from the message that makes it."""
+    for request in reading.requests:
+        if request.do == "instruct" and request.kind in _WISHES:
+            preferences = preferences.model_copy(update=_WISHES[request.kind])
+    return preferences
+
+
 def choose_route(case: Case, preferences: Preferences | None = None) -> Route:
     liked = preferences or Preferences()
     rule = next(rule for rule in RULES if rule.applies(case))
     length = rule.length if isinstance(rule.length, str) else rule.length(case)
+    if case.reading.size != "chat" and not case.unread and case.verdict.action == "allow":
+        length = "long"
     # Someone who dislikes advice still gets it when they ask for it outright.
     asked = case.intent == "practical_help" or case.reading.intent.action == "give_advice"
     return Route(

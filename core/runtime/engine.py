@@ -61,7 +61,7 @@ class Engine:
 
     def wake(self, signal: Signal) -> None:
         what, chat_id = signal
-        (self.turns if what == "turns" else self.sends).wake(chat_id)
+        (self.sends if what == "sends" else self.turns).wake(chat_id)
 
     async def start(self) -> None:
         """Take up whatever an earlier run left unfinished, and start the scheduler."""

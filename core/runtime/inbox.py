@@ -8,17 +8,21 @@ from sqlalchemy import bindparam, exists, update
 from sqlmodel import Session, col, select
 
 from core.delivery.messages import Address, Incoming
+from core.graphs import Trace
 from core.language.text import clean, is_traditional
 from core.models.framing import clip
 from core.store.database import insert_new
 from core.store.store import signal
-from core.store.tables import Account, Chat, Inbox, Outbox, Person, Turn
+from core.store.tables import Account, Chat, Inbox, Outbox, Person, Turn, Urgency
+from core.turn.commands import parse
 from core.turn.outcome import InboundMessage
+from core.turn.screening import is_crisis, urgency_of
 from core.turn.services import Services
 from core.turn.writes import VersionConflict, change
 
 LONGEST_TEXT = 200_000
 LONGEST_BURST = 20
+SCREEN_SECONDS = 30
 
 _CHAT = select(Chat).where(
     Chat.platform == bindparam("platform"),
@@ -31,15 +35,15 @@ _ACCOUNT = (
     .where(Account.platform == bindparam("platform"), Account.user == bindparam("user"))
 )
 _WAITING = (
-    select(col(Inbox.id), col(Inbox.message), col(Inbox.perceived))
+    select(col(Inbox.id), col(Inbox.message), col(Inbox.perceived), col(Inbox.urgency))
     .where(col(Inbox.done) == False, Inbox.chat_id == bindparam("chat"))  # noqa: E712
-    .order_by(col(Inbox.id))
+    .order_by((col(Inbox.urgency) == Urgency.CRISIS).desc(), col(Inbox.id))
     .limit(LONGEST_BURST)
 )
 _FINISH = (
     update(Inbox)
     .where(col(Inbox.id) == bindparam("which"), col(Inbox.done) == False)  # noqa: E712
-    .values(done=True, message=None, perceived=None)
+    .values(done=True, message=None, perceived=None, urgency=Urgency.ORDINARY)
 )
 
 
@@ -48,13 +52,30 @@ class Receiver:
 
     def __init__(self, services: Services) -> None:
         self._store, self._clock = services.store, services.clock
+        self._commands = services.commands
 
     async def receive(self, messages: Sequence[Incoming]) -> None:
+        cleaned = [_cleaned(message) for message in messages]
+        # A screen that fails mustn't keep a message out. Its turn screens it again.
+        urgencies = [
+            await Trace().attempt(
+                "screen", self._urgency(each), SCREEN_SECONDS, lambda: Urgency.DOUBTFUL
+            )
+            for each in cleaned
+        ]
+
         def store(session: Session) -> None:
-            for message in messages:
-                _store(session, message, self._clock.now())
+            for message, urgency in zip(cleaned, urgencies, strict=True):
+                _store(session, message, urgency, self._clock.now())
 
         await self._store.run(store)
+
+    async def _urgency(self, message: Incoming) -> Urgency:
+        name, words = parse(message.text) or ("", message.text)
+        urgency, command = await urgency_of(words), self._commands.get(name)
+        if not urgency and command and await is_crisis(command.implies(words)):
+            return Urgency.DOUBTFUL
+        return urgency
 
     async def set_reachable(self, address: Address, reachable: bool) -> None:
         chats = update(Chat).where(*_threads_of(address)).values(reachable=reachable)
@@ -124,14 +145,17 @@ def chat_at(
     return session.exec(_CHAT, params=place).one()
 
 
-def _store(session: Session, message: Incoming, now: datetime) -> None:
+def _cleaned(message: Incoming) -> Incoming:
     texts = {"text": LONGEST_TEXT, "name": 100, "quote": 2000}
-    message = message.model_copy(
+    return message.model_copy(
         update={field: clip(clean(getattr(message, field)), most) for field, most in texts.items()}
     )
+
+
+def _store(session: Session, message: Incoming, urgency: Urgency, now: datetime) -> None:
     chat = chat_at(session, message.address, message.user, now, message.language)
     row = {"chat_id": chat.id, "key": message.key, "received_at": now, "message": message}
-    insert_new(session, Inbox, row)
+    insert_new(session, Inbox, row | {"urgency": int(urgency)})
     change(
         session,
         chat,
@@ -140,13 +164,16 @@ def _store(session: Session, message: Incoming, now: datetime) -> None:
         # Platforms number their messages upwards, so the longer or later number is the newer.
         last_message_id=max(chat.last_message_id, message.message_id, key=lambda n: (len(n), n)),
     )
-    signal(session, "turns", chat.id)
+    signal(session, "urgent" if urgency == Urgency.CRISIS else "turns", chat.id)
 
 
 def waiting(session: Session, chat_id: int) -> list[InboundMessage]:
-    rows = session.connection().execute(_WAITING, {"chat": chat_id})
+    """The oldest few, in order. A crisis is among them however many came before it."""
+    rows = sorted(session.connection().execute(_WAITING, {"chat": chat_id}), key=lambda row: row[0])
     return [
-        InboundMessage(number, message, perceived) for number, message, perceived in rows if message
+        InboundMessage(number, message, perceived, Urgency(urgency))
+        for number, message, perceived, urgency in rows
+        if message
     ]
 
 

@@ -1,26 +1,22 @@
-"""Messages that get no turn: a stranger's, overheard group talk, and edits."""
+"""Messages that get no turn: a stranger's, and overheard group talk."""
 
-from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import update
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
 from core.delivery.messages import Incoming
 from core.features.access.permissions import TURNED_AWAY
-from core.features.memory.erasure import amended
 from core.language.catalogue import Language
 from core.language.text import detect
 from core.runtime import inbox
+from core.runtime.dispatch import PassiveMessage
 from core.safety.boundary import boundary_reply, is_referral
 from core.safety.lines import region_of
-from core.safety.screen import screen
 from core.safety.verdict import Verdict
 from core.store import tallies
-from core.store.tables import Chat, Conversation, Message, Person
-from core.turn.commands import parse
+from core.store.tables import Chat, Message, Person
 from core.turn.context import conversation_of
-from core.turn.outcome import InboundMessage, Reply
+from core.turn.outcome import Reply
 from core.turn.saying import send_reply
 from core.turn.screening import screened
 from core.turn.services import Services
@@ -29,26 +25,16 @@ from core.turn.writes import change
 TURN_AWAY_EVERY = timedelta(hours=1)
 
 
-@dataclass(frozen=True)
-class PassiveMessage:
-    chat: Chat
-    heard: InboundMessage
-    person_id: int | None  # None for a stranger
-
-
-async def see_to(services: Services, aside: PassiveMessage) -> None:
-    chat, message = aside.chat, aside.heard.message
-    overheard = aside.person_id is not None and not message.edited
-    verdict = Verdict() if overheard else await screened(message.text)
+async def see_to(services: Services, chat: Chat, person: Person, passive: PassiveMessage) -> None:
+    inbound, stranger = passive.message, passive.why == "stranger"
+    verdict = await screened(inbound.message.text) if stranger and inbound.urgency else Verdict()
 
     def commit(session: Session) -> None:
-        inbox.finish(session, [aside.heard])
-        if aside.person_id is None:
-            _turn_away(session, services, chat, message, verdict)
-        elif message.edited:
-            _amend(session, services, chat, aside.person_id, message, verdict)
+        inbox.finish(session, [inbound])
+        if stranger:
+            _turn_away(session, services, chat, inbound.message, verdict)
         else:
-            _overhear(session, services, chat, aside.person_id, message)
+            _overhear(session, services, chat, person.id, inbound.message)
 
     await services.store.run(commit)
 
@@ -104,47 +90,3 @@ def _overhear(
             own_words=False,
         )
         session.add(line)
-
-
-def _amend(
-    session: Session,
-    services: Services,
-    chat: Chat,
-    person_id: int,
-    message: Incoming,
-    verdict: Verdict,
-) -> None:
-    """An edit of something already answered corrects the history. Only new risk is answered."""
-    conversation, now = conversation_of(session, services, chat), services.clock.now()
-    recent = select(Message).where(
-        Message.conversation_id == conversation.id,
-        Message.person_id == person_id,
-        Message.message_id == message.message_id,
-    )
-    line = session.exec(recent.order_by(col(Message.id).desc()).limit(1)).first()
-    if line is None or not message.text or line.text == message.text:
-        return
-    person, config = session.get_one(Person, person_id), services.config
-    if is_referral(verdict) and message.addressed and not is_referral(screen(line.text)):
-        region = region_of(person.region, config.region, person.zone(config.timezone).key)
-        words = referral(
-            services, verdict, chat, detect(message.text[:2000], person.speaks), region
-        )
-        send_reply(session, services, chat, message, "reply", Reply(words))
-        tallies.count(session, tallies.REFERRALS, now)
-        # In the history, so that their next message is read as the answer to it.
-        said = Message(
-            conversation_id=conversation.id,
-            turn_id=line.turn_id,
-            role="companion",
-            at=now,
-            text=words,
-            recallable=False,
-            own_words=False,
-        )
-        session.add(said)
-    allowed, command = verdict.action == "allow", parse(message.text)
-    line.text, line.recallable = message.text, line.recallable and allowed
-    amended(session, line, now.date(), command[1] if command and allowed else "")
-    changed = update(Conversation).where(col(Conversation.id) == conversation.id)
-    session.exec(changed.values(erasures=Conversation.erasures + 1))

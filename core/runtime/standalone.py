@@ -8,18 +8,21 @@ from typing import TYPE_CHECKING
 
 from core.config import Config
 from core.history import Line
-from core.language.text import clean
+from core.language.text import clean, detect
 from core.models.client import Models, configured_endpoints
 from core.models.local import start_embedded, start_encoder
 from core.models.tracing import keep_prompts_private
 from core.persona.library import open_library
 from core.persona.persona import Persona
 from core.routing.route import Route
+from core.routing.table import Case, choose_route
 from core.runtime.startup import warm_up
 from core.safety.verdict import Verdict
-from core.understanding.graph import Understanding, judge, look, understand
+from core.understanding.agenda import Agenda
+from core.understanding.graph import read
+from core.understanding.message import MessageToRead
 from core.understanding.readers import Readers
-from core.understanding.reading import Emotion, Event, Intent
+from core.understanding.reading import Emotion, Event, Intent, Request, Size
 from core.values import Value
 
 if TYPE_CHECKING:
@@ -33,6 +36,9 @@ class Read(Value):
     intent: Intent | None = None
     emotion: Emotion | None = None
     event: Event | None = None
+    language: str | None = None
+    size: Size | None = None
+    requests: tuple[Request, ...] | None = None
     route: Route | None = None
 
 
@@ -44,17 +50,23 @@ class Reader:
     persona: Persona
 
     async def read(self, text: str, history: Sequence[Line] = ()) -> Read:
-        persona = self.persona
-        readers = Readers(
-            self.config, self.models, self.encoder, clean(text), history, persona.guardrails
+        persona, text = self.persona, clean(text)
+        message = MessageToRead(
+            text,
+            [text],
+            Agenda(datetime.now(UTC), self.config.zone),
+            history,
+            detect(text[:2000]),
+            persona.guardrails,
+            romance=persona.romantic,
         )
-        context = Understanding(readers, datetime.now(UTC))
-        await look(context)
-        verdict = await judge(context)
-        if verdict.ends_turn:
+        judgement, understood = await read(Readers(self.config, self.models, self.encoder), message)
+        verdict = judgement.verdict
+        if understood is None:
             return Read(safety=verdict)
-        context.romance = persona.romantic and not verdict.says_minor
-        reading, _, route = await understand(context, verdict)
+        reading, romance = understood.reading, persona.romantic and not verdict.says_minor
+        negative_turns = int(reading.emotion.valence == "negative")
+        route = choose_route(Case(verdict, reading, negative_turns, romance, understood.unread))
         return Read(safety=verdict, **dict(reading), route=route)
 
 

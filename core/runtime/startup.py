@@ -4,14 +4,18 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from importlib import import_module
 from random import Random
 from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo
 
 from core.clock import Clock
 from core.config import Config
 from core.delivery.platform import Platform
 from core.features.registry import FEATURES
+from core.language.catalogue import SOURCE, Text, languages
+from core.models.budget import Meter
 from core.models.client import Models, configured_endpoints
 from core.models.local import start_embedded, start_encoder
 from core.models.tracing import keep_prompts_private
@@ -19,17 +23,20 @@ from core.persona.library import open_library
 from core.render.check import check
 from core.render.directive import Directive
 from core.safety.screen import screen
-from core.speak.graph import speak_graph
-from core.speak.writer import prime
+from core.speak.material import Material
+from core.speak.writer import Writer
 from core.store.folder import open_store
 from core.store.spending import Budget
 from core.turn.graph import turn_graph
 from core.turn.services import Services
-from core.understanding.graph import understand_graph
+from core.understanding.agenda import Agenda
 from core.understanding.local import read_locally
+from core.understanding.local.requests import find_requests
 
 if TYPE_CHECKING:
     from core.models.hub import Progress
+
+_SAMPLE = Text("hello there")
 
 
 @contextlib.asynccontextmanager
@@ -88,7 +95,10 @@ async def local_models(
     async def embedded() -> str | None:
         config, models = services.config, services.models
         if name := await start_embedded(config, models, stack, progress, insist=insist):
-            await prime(services)
+            nobody = Material(
+                services.personas.default, SOURCE, services.clock.now(), lambda _: ("",)
+            )
+            await Writer(config, models, Meter()).prime(nobody)
         return name
 
     with contextlib.ExitStack() as stack:
@@ -102,10 +112,11 @@ async def local_models(
 
 def warm_up(*, client: bool = True) -> None:
     """Compile the rules and the graphs, so that the first message doesn't wait for them."""
-    for sample in ("hello there", "你好"):
+    for sample in map(_SAMPLE, languages()):
         screen(sample)
         read_locally(sample)
+        find_requests([sample], Agenda(datetime.now(UTC), ZoneInfo("UTC")))
         check(sample, Directive(route="light_companion"))
-    turn_graph(), understand_graph(), speak_graph()
+    turn_graph()
     if client:  # With no endpoint it is a second's work for nothing.
         import_module("core.models.chat")

@@ -9,10 +9,23 @@ from sqlmodel import Session
 
 from core.delivery import local
 from core.delivery.pacing import Pacer
-from core.runtime import inbox, jobs, passive
-from core.runtime.agenda import ToAnswer, ToRun, next_in
-from core.runtime.answering import Answering
+from core.failures import describe
+from core.runtime import answering, inbox, jobs, passive
+from core.runtime.commands import run_command
+from core.runtime.dispatch import (
+    NextWork,
+    PassiveMessage,
+    Perceive,
+    RunCommand,
+    RunJob,
+    Talk,
+    is_crisis,
+)
+from core.runtime.edits import see_to_edit
+from core.runtime.pending import Pending, next_in
 from core.runtime.watcher import InboxWatcher, Preempted
+from core.store.database import StoreError
+from core.store.tables import Due
 from core.turn.context import TurnContext
 from core.turn.outcome import InboundMessage, words_of
 from core.turn.services import Services
@@ -38,35 +51,26 @@ class Worker:
         self._kinds = [kind for kind, job in table.items() if not job.background]
 
     async def drain(self, chat_id: int, woken: asyncio.Event) -> None:
-        services, lookout = self._services, InboxWatcher(self._store, chat_id, woken)
+        services, watcher = self._services, InboxWatcher(self._store, chat_id, woken)
         restarts, conflicts, booked, more = 0, 0, False, True
         while more:
             wait, stuck = 0.0, conflicts >= MOST_CONFLICTS
             try:
-                async with self._place(chat_id, lookout):
+                async with self._place(watcher):
                     woken.clear()
                     found = await self._store.run(
-                        lambda s: next_in(s, services, chat_id, self._kinds, lookout.urgent)
+                        lambda session: next_in(session, services, chat_id, self._kinds)
                     )
                     if found is None:
                         return
-                    if isinstance(found, ToRun):
-                        await self._run_job(found, lookout, stuck=stuck)
-                    elif isinstance(found, passive.PassiveMessage):
-                        # One that turns out to be a crisis comes round again, as a turn.
-                        if not await lookout.spots_crisis([found.heard]):
-                            await passive.see_to(services, found)
-                    else:
-                        if not (booked or found.urgent):
-                            wait, booked = self._rate_limit(found.context), True
-                        if await lookout.spots_crisis(_held_up(found, waits=wait > 0)):
-                            continue
-                        if not wait:
-                            answering = Answering(services, found, lookout, restarts < RESTARTS)
-                            more = await self._answer(answering, stuck=stuck)
+                    if not booked and _is_rate_limited(found.work):
+                        wait, booked = self._rate_limit(found), True
+                    if not wait:
+                        more = await self._do(found, watcher, restarts < RESTARTS, stuck=stuck)
+                        if not isinstance(found.work, Perceive):
                             restarts, booked = 0, False
-                if wait:  # Their place is booked, and what comes meanwhile joins the burst.
-                    await lookout.unless(asyncio.sleep(wait))
+                if wait:  # Their turn is booked, and what comes meanwhile joins its burst.
+                    await watcher.unless(asyncio.sleep(wait))
                 conflicts = 0
             except Preempted:
                 restarts += 1
@@ -76,31 +80,57 @@ class Worker:
                 conflicts += 1
 
     @contextlib.asynccontextmanager
-    async def _place(self, chat_id: int, lookout: InboxWatcher) -> AsyncIterator[None]:
-        """A crisis needs no model, and so no place."""
-        if self._places.locked():
-            waiting = await self._store.run(lambda session: inbox.waiting(session, chat_id))
-            await lookout.spots_crisis(waiting)
-            if any(heard.inbox_id in lookout.urgent for heard in waiting):
-                yield
-                return
-            await lookout.unless(self._places.acquire())
-        else:
+    async def _place(self, watcher: InboxWatcher) -> AsyncIterator[None]:
+        """A crisis makes no model call, so it skips the semaphore."""
+        if not self._places.locked():
             await self._places.acquire()
+        elif any(map(is_crisis, await watcher.waiting())):
+            yield
+            return
+        else:
+            await watcher.unless(self._places.acquire())
         try:
             yield
         finally:
             self._places.release()
 
-    async def _answer(self, answering: Answering, *, stuck: bool) -> bool:
-        if stuck:
-            log.error("turn failed", error="it could never be committed")
-            await answering.give_up(answering.found.burst)
+    async def _do(
+        self, found: Pending, watcher: InboxWatcher, restartable: bool, *, stuck: bool
+    ) -> bool:
+        """Returns whether more may be waiting."""
+        services, work, context = self._services, found.work, found.context
+        if isinstance(work, PassiveMessage):
+            if work.why == "edit":
+                await see_to_edit(services, found.chat, found.person, work.message, watcher)
+            else:
+                await passive.see_to(services, found.chat, found.person, work)
             return True
-        if not answering.found.urgent:
-            with expecting(self._services.encoder, words_of(answering.found.burst)):
-                await self._admitted()
-        return await answering.run()
+        assert context
+        if isinstance(work, RunJob):
+            await self._run_job(context, work.due, watcher, stuck=stuck)
+            return True
+        burst = [work.message] if isinstance(work, RunCommand) else work.burst
+        try:
+            if stuck:
+                raise LingerError("it could never be committed")
+            if isinstance(work, RunCommand):
+                await run_command(services, context, work.message, work.call)
+            elif isinstance(work, Perceive):
+                await answering.perceive(services, context, work, watcher)
+            else:
+                assert found.agenda
+                if not work.urgent:
+                    with expecting(services.encoder, words_of(burst)):
+                        await self._admitted()
+                return await answering.answer(
+                    services, context, found.agenda, work, watcher, restartable=restartable
+                )
+        except (Preempted, VersionConflict, StoreError):
+            raise
+        except Exception as error:  # noqa: BLE001 - the edge of a turn
+            log.error("turn failed", **describe(error))
+            await answering.give_up(services, context, burst)
+        return True
 
     async def _admitted(self) -> None:
         """Under overload a turn waits here, in order, before any of its time limits has begun."""
@@ -112,29 +142,31 @@ class Worker:
                 if now() - began < BUSY_LOOP_SECONDS:
                     return
 
-    def _rate_limit(self, context: TurnContext) -> float:
-        if self._services.clock.virtual or context.chat.platform == local.NAME:
+    def _rate_limit(self, found: Pending) -> float:
+        if self._services.clock.virtual or found.chat.platform == local.NAME:
             return 0.0
-        rate, now = context.config.messages_per_minute, asyncio.get_running_loop().time()
-        return self._pacer.book(context.person.id, now, 60 / rate, max(1, 2 * rate))
+        rate, now = self._services.config.messages_per_minute, asyncio.get_running_loop().time()
+        return self._pacer.book(found.person.id, now, 60 / rate, max(1, 2 * rate))
 
-    async def _run_job(self, found: ToRun, lookout: InboxWatcher, *, stuck: bool) -> None:
-        services, context, due = self._services, found.context, found.due
+    async def _run_job(
+        self, context: TurnContext, due: Due, watcher: InboxWatcher, *, stuck: bool
+    ) -> None:
+        services = self._services
         if stuck:
             await jobs.put_off(services, due, LingerError("it could never be committed"))
             return
 
-        def overtaken(waiting: Sequence[InboundMessage]) -> bool:
-            return any(heard.message.addressed for heard in waiting)
+        def preempts(waiting: Sequence[InboundMessage]) -> bool:
+            return any(each.message.addressed for each in waiting)
 
         def commit(session: Session) -> None:
-            if overtaken(inbox.waiting(session, context.chat.id)):
+            if preempts(inbox.waiting(session, context.chat.id)):
                 raise Preempted
             jobs.settle(session, due, result, background=False)
 
         try:
             work = services.shared(jobs.job_table)[due.kind].run(services, context, due)
-            result = await lookout.unless(work, overtaken)
+            result = await watcher.unless(work, preempts)
             await self._store.run(commit)
         except Preempted:
             pass
@@ -142,6 +174,7 @@ class Worker:
             await jobs.put_off(services, due, error)
 
 
-def _held_up(found: ToAnswer, *, waits: bool) -> Sequence[InboundMessage]:
-    """What must be screened now. A lone message that is about to have its turn needn't be."""
-    return found.waiting if waits or len(found.waiting) > 1 else ()
+def _is_rate_limited(work: NextWork) -> bool:
+    if isinstance(work, Talk | Perceive):
+        return not work.urgent
+    return isinstance(work, RunCommand) and not is_crisis(work.message)

@@ -1,6 +1,7 @@
 """The ``speak`` subgraph: compose, generate, self-check; once more if need be; then a safe line."""
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Literal, TypedDict
 
@@ -8,27 +9,28 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 
-from core.graphs import detached
-from core.models.calls import Answer, CapReached, ChatMessage, ModelDown, ModelError, ModelRefused
+from core.models.calls import Answer, CapReached, ModelDown, ModelError, ModelRefused
 from core.render.directive import Directive
 from core.render.renderer import serves
-from core.speak.writer import Writer
+from core.speak.material import Material
+from core.speak.writer import Prompt, Writer, check_draft
 from core.store.record import Author
 
 DRAFTS = 2
 Trouble = Literal["outage", "cap", "other"]
 
 
-class SpeakState(TypedDict, total=False):
+@dataclass(frozen=True)
+class SpeakRun:
+    writer: Writer
+
+
+@dataclass(frozen=True)
+class EarlyDraft:
+    """One that was begun on the local reading, while the model was still reading."""
+
     directive: Directive
-    prompt: list[ChatMessage] | None  # None while a draft begun early is used
-    draft: Answer | None
-    trouble: Trouble | None
-    rejections: tuple[str, ...]
-    guess_held: bool | None
-    bubbles: tuple[str, ...]
-    repairs: tuple[str, ...]
-    author: Author
+    task: asyncio.Task[Answer]
 
 
 @dataclass(frozen=True)
@@ -41,26 +43,55 @@ class Spoken:
     guess_held: bool | None = None
 
 
-async def _compose(state: SpeakState, runtime: Runtime[Writer]) -> SpeakState:
-    writer, directive = runtime.context, state["directive"]
-    if writer.early and serves(writer.early[0], directive):
+class SpeakState(TypedDict, total=False):
+    material: Material
+    directive: Directive
+    early: EarlyDraft | None
+    prompt: Prompt | None  # None while the early draft is used
+    draft: Answer | None
+    trouble: Trouble | None
+    rejections: tuple[str, ...]
+    guess_held: bool | None
+    spoken: Spoken
+
+
+class SpeakOutput(TypedDict):
+    spoken: Spoken
+
+
+def begin_early(writer: Writer, material: Material, guess: Directive) -> EarlyDraft:
+    """Nothing of it is previewed, since the safety verdict is still to come."""
+    unseen = replace(writer, preview=None)
+    task = asyncio.create_task(unseen.draft(material, guess, writer.prompt(material, guess)))
+    task.add_done_callback(lambda done: done.cancelled() or done.exception())
+    return EarlyDraft(guess, task)
+
+
+async def _compose(state: SpeakState, runtime: Runtime[SpeakRun]) -> SpeakState:
+    material, directive, early = state["material"], state["directive"], state.get("early")
+    rejections = state.get("rejections", ())
+    # An early draft knows nothing of what was done for them.
+    if early and not rejections and not material.done and serves(early.directive, directive):
         return {"prompt": None, "guess_held": True}
-    update: SpeakState = {"guess_held": False} if writer.early else {}
-    writer.drop_early()
-    refused = state["rejections"][-1].replace("_", " ") if state["rejections"] else ""
-    correction = f"Your first try couldn't be used ({refused}), so write a different one."
-    return {**update, "prompt": writer.prompt(directive, correction if refused else "")}
+    if early:
+        early.task.cancel()
+    refused = rejections[-1].replace("_", " ") if rejections else ""
+    correction = (
+        refused and f"Your first try couldn't be used ({refused}), so write a different one."
+    )
+    prompt = runtime.context.writer.prompt(material, directive, correction)
+    return {"prompt": prompt, "guess_held": False if early else None}
 
 
-async def _generate(state: SpeakState, runtime: Runtime[Writer]) -> SpeakState:
-    writer = runtime.context
+async def _generate(state: SpeakState, runtime: Runtime[SpeakRun]) -> SpeakState:
+    writer, prompt, early = runtime.context.writer, state["prompt"], state.get("early")
 
     async def write() -> SpeakState:
-        early, writer.early = writer.early, None
         try:
-            if early:
-                return {"draft": await early[1]}
-            return {"draft": await writer.draft(state["directive"], state["prompt"] or [])}
+            if prompt:
+                return {"draft": await writer.draft(state["material"], state["directive"], prompt)}
+            assert early
+            return {"draft": await early.task}
         except CapReached:
             return {"draft": None, "trouble": "cap"}
         except ModelError as error:
@@ -68,39 +99,57 @@ async def _generate(state: SpeakState, runtime: Runtime[Writer]) -> SpeakState:
             writer.trace.fallbacks.append("model_down" if down else "model_refused")
             return {"draft": None, "trouble": "outage" if down else "other"}
 
-    limit = writer.seconds * (len(writer.services.models.endpoints) + 1)
     failed: SpeakState = {"draft": None, "trouble": "other"}
-    return await writer.trace.attempt("generate", write(), limit, lambda: failed)
+    return await writer.trace.attempt("generate", write(), writer.draft_seconds, lambda: failed)
 
 
-async def _self_check(state: SpeakState, runtime: Runtime[Writer]) -> SpeakState:
-    if state["draft"] is None:
+async def _self_check(state: SpeakState, runtime: Runtime[SpeakRun]) -> SpeakState:
+    if (draft := state["draft"]) is None:
         return {}
-    checked = runtime.context.check(state["draft"], state["directive"])
+    checked, prompt = check_draft(state["material"], state["directive"], draft), state["prompt"]
     if checked.failure:
-        missed: SpeakState = {"guess_held": False} if state["prompt"] is None else {}
-        return {**missed, "rejections": (*state["rejections"], checked.failure)}
-    if runtime.context.added_nothing(checked.bubbles, state["directive"]):
-        return {"bubbles": runtime.context.lead, "author": "persona"}
-    return {"bubbles": checked.bubbles, "repairs": checked.repairs, "author": "model"}
+        return {"rejections": (*state.get("rejections", ()), checked.failure)}
+    if prompt and _adds_nothing(checked.bubbles, prompt.opening):
+        return _spoken(state, prompt.lead, "persona")
+    return _spoken(state, checked.bubbles, "model", checked.repairs)
 
 
-async def _safe_line(state: SpeakState, runtime: Runtime[Writer]) -> SpeakState:
-    return {"bubbles": runtime.context.own_line(state["directive"]), "author": "persona"}
+async def _safe_line(state: SpeakState) -> SpeakState:
+    return _spoken(state, state["material"].own_line(state["directive"]), "persona")
+
+
+def _adds_nothing(bubbles: tuple[str, ...], opening: str) -> bool:
+    said = "".join(bubbles)
+    added = said.removeprefix(opening)
+    return added != said and not any(map(str.isalnum, added))
+
+
+def _spoken(
+    state: SpeakState, bubbles: tuple[str, ...], author: Author, repairs: tuple[str, ...] = ()
+) -> SpeakState:
+    rejections, held = state.get("rejections", ()), state.get("guess_held")
+    return {"spoken": Spoken(bubbles, author, state.get("trouble"), repairs, rejections, held)}
+
+
+async def _who_writes(state: SpeakState, runtime: Runtime[SpeakRun]) -> str:
+    suits = runtime.context.writer.suits(state["material"], state["directive"])
+    return "a model writes" if suits else "no model"
 
 
 async def _after_check(state: SpeakState) -> str:
-    if "bubbles" in state:
+    if "spoken" in state:
         return "passed"
     return "again" if state["draft"] and len(state["rejections"]) < DRAFTS else "failed"
 
 
 @cache
-def speak_graph() -> CompiledStateGraph[SpeakState, Writer, Any, Any]:
-    graph = StateGraph(SpeakState, context_schema=Writer)
+def speak_graph() -> CompiledStateGraph[SpeakState, SpeakRun, Any, Any]:
+    graph = StateGraph(SpeakState, SpeakRun, output_schema=SpeakOutput)
     graph.add_sequence([("compose", _compose), ("generate", _generate), ("check", _self_check)])
     graph.add_node("safe_line", _safe_line)
-    graph.add_edge(START, "compose")
+    graph.add_conditional_edges(
+        START, _who_writes, {"a model writes": "compose", "no model": "safe_line"}
+    )
     graph.add_conditional_edges(
         "check", _after_check, {"passed": END, "again": "compose", "failed": "safe_line"}
     )
@@ -108,19 +157,8 @@ def speak_graph() -> CompiledStateGraph[SpeakState, Writer, Any, Any]:
     return graph.compile(name="speak", checkpointer=False)
 
 
-async def speak(writer: Writer, directive: Directive) -> Spoken:
-    directive = writer.paced(directive)
-    if not writer.model_suits(directive):
-        return Spoken(writer.own_line(directive), "persona")
-    with detached():
-        state = await speak_graph().ainvoke(
-            {"directive": directive, "rejections": ()}, context=writer
-        )
-    return Spoken(
-        state["bubbles"],
-        state["author"],
-        state.get("trouble"),
-        state.get("repairs", ()),
-        state["rejections"],
-        state.get("guess_held"),
-    )
+async def speak(writer: Writer, material: Material, directive: Directive) -> Spoken:
+    """Write a message outside a turn."""
+    given: SpeakState = {"material": material, "directive": directive}
+    spoken: Spoken = (await speak_graph().ainvoke(given, context=SpeakRun(writer)))["spoken"]
+    return spoken

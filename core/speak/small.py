@@ -12,15 +12,15 @@ from datetime import datetime
 
 from core.history import Line
 from core.language.catalogue import Text
+from core.language.patterns import Pattern
 from core.language.text import count_words, fold, has_chinese
 from core.models.calls import ChatMessage
 from core.persona.occasions import is_raw, is_set_piece, was_low
 from core.render import sentences
 from core.render.directive import Directive
 from core.render.renderer import WORDS
-from core.speak.prompt import A_BREAK, Material, arrange, character_of, reply_tokens
-from core.turn.context import TurnContext
-from core.understanding.arc import fade
+from core.speak.material import Material
+from core.speak.prompt import A_BREAK, arrange, character_of, reply_tokens
 
 UNSTEERED = ("light_companion", "practical_support")
 STEERED = ("warm_comfort", "calm_deescalation", "playful_flirt")
@@ -28,69 +28,47 @@ STEERED = ("warm_comfort", "calm_deescalation", "playful_flirt")
 FIRST_STEP = Text("A good first step is to")
 OPENING_WORDS = 4  # "Ugh." can go on in any direction
 
-_ABOUT_ITSELF = re.compile(
-    r"\b(?:an? (?:ai|bot|machine|program|computer|assistant)|language model)\b"
-    r"|\bi(?:'ve| have)? (?:never|only|also|too|once|used to|remember when|heard (?:of|about)"
-    r"|seen|read about|been (?:there|through)|had (?:a|my|that|the same)|felt|experienced)\b"
-    r"|\bi (?:see|saw|eat|drink|watch|play|use) (?:it|them|one|an?)\b|\bi can't help\b"
-    r"|\bi can (?:smell|taste|hear the|see (?:him|her|them))\b"
-    r"|\b(?:never experienced|me too|same here|happened to me|my own)\b"
-    r"|\bi(?:'m| am| feel| was) (?:\w+ )?(?:lonely|alone|tired|sad|angry|scared|anxious|jealous)\b"
-    r"|\bi (?:don't|do not|can't) (?:have|feel|sleep|eat)\b|\bi know (?:the feeling|how (?:it|you))"
-    r"|我(?:只?是|作为)(?:一?个)? ?(?:ai|人工智能|机器人|程序)"
-    r"|我也(?:是|有|曾|经常|要|去|吃|想吃)|我(?:以前|上次|曾经)"
-)
-_BRUSHES_OFF = re.compile(
-    r"^(?:but |well, )?(?:at least|cheer up|don't (?:worry|be)|look on the|calm down)\b"
-    r"|\byou(?:'re| are) not alone\b|^let me know if"
-    r"|\bi(?:'m| am) not (?:sure i'm )?the (?:\w+ )?(?:person|one) to\b"
-    r"|\b(?:not (?:that bad|a big deal|the end of the world)|happens for a reason|get over it"
-    r"|(?:it|everything|things|you)(?:'ll| will) (?:all )?(?:be (?:ok|okay|fine|al)|get better))"
-    r"|别担心|不用担心|别紧张|放轻松|冷静一?[点下]|你不是一个人|至少"
-)
-_ASKS_HOW = re.compile(
-    r"\b(?:how (?:do|can|should) (?:i|we)|what should (?:i|we)|best way to)\b"
-    r"|(?:该|要|我)(?:怎么|如何)|怎么办"
-)
+_ABOUT_ITSELF = Pattern("small_model.about_itself")
+_BRUSHES_OFF = Pattern("small_model.brushes_off")
+_ASKS_HOW = Pattern("small_model.asks_how")
 _STUTTERS = re.compile(r"(\w{2,12})(?:[, 、]{1,2}\1){3}")
-_KNOWN_THING = re.compile(r"\b(?:your|that|the) ([a-z]{4,20})\b")
-_ALLERGY = re.compile("allerg|过敏", re.IGNORECASE)
-_FOOD = re.compile(
-    r"\b(?:eat|cook|bak(?:e|ing)|food|snack|recipe|meal|dish|dessert|breakfast|lunch|dinner)"
-    r"|吃|菜|饭|零食|甜品|食谱"
-)
-_ADDRESSED = re.compile(r"\b(?:you|your|u|ai|bot)\b|你")
+_KNOWN_THING = Pattern("small_model.known_thing")
+_ALLERGY = Pattern("small_model.allergy")
+_FOOD = Pattern("small_model.food")
+_ADDRESSED = Pattern("small_model.addressed")
 
 
-def can_write(context: TurnContext, directive: Directive, material: Material) -> bool:
+def can_write(material: Material, directive: Directive) -> bool:
     delicate = directive.serious or directive.farewell or directive.route not in UNSTEERED + STEERED
     curt = directive.max_words <= WORDS["very_short"]
-    answering = bool(material.lines) or material.again
-    if not answering or delicate or curt or material.recollection.answer:
+    if not material.answering or delicate or curt or material.has_answer:
         return False
-    heard = _heard(material)
-    allergic = any(map(_ALLERGY.search, material.recollection.standing))
+    heard = material.said
+    allergic = any(_ALLERGY.search(fold(line)) for line in material.standing)
     if allergic and directive.advise and _FOOD.search(fold(heard)):
         return False  # It isn't shown what they can't eat, and offered trail mix despite peanuts.
     # It can't tell that a plain remark is part of the trouble, and agrees with whatever is said.
-    before = fade(context.arc, context.now, context.config.arc_rules)
-    fragile = was_low(before) and material.arc.primary not in ("happy", "playful", "angry")
+    fragile = was_low(material.arc_before) and material.arc.primary not in (
+        "happy",
+        "playful",
+        "angry",
+    )
     if fragile and directive.route == "light_companion" and not heard.rstrip().endswith("?"):
         return False
     return not is_set_piece(heard, advising=directive.advise)
 
 
-def is_grave(directive: Directive, material: Material) -> bool:
+def is_grave(material: Material, directive: Directive) -> bool:
     """Whether to keep the turn even from an embedded model that follows notes.
 
     One answered "been drinking" with "How's the drinking going?", and, in a crisis, "my wife is
     asleep upstairs" with "I'm so sorry".
     """
-    return directive.serious or is_raw(_heard(material), advising=directive.advise)
+    return directive.serious or is_raw(material.said, advising=directive.advise)
 
 
-def opening(directive: Directive, material: Material, own_line: Sequence[str]) -> str:
-    if directive.route == "practical_support" and _ASKS_HOW.search(fold(_heard(material))):
+def opening(material: Material, directive: Directive, own_line: Sequence[str]) -> str:
+    if directive.route == "practical_support" and _ASKS_HOW.search(fold(material.said)):
         return FIRST_STEP(directive.language)
     start = ""
     for sentence in sentences.split(own_line[0]) if directive.route in STEERED else ():
@@ -100,12 +78,10 @@ def opening(directive: Directive, material: Material, own_line: Sequence[str]) -
     return start.strip()
 
 
-def compose(
-    context: TurnContext, material: Material, directive: Directive, window: int, start: str
-) -> list[ChatMessage]:
-    character, samples = character_of(context, window)
+def compose(material: Material, directive: Directive, window: int, start: str) -> list[ChatMessage]:
+    character, samples = character_of(material, window)
     room = window - reply_tokens(directive)
-    history = _exchanges(context.history, context.now)
+    history = _exchanges(material.history, material.now)
     return arrange(character, samples, history, material.lines, ("companion", start), room)
 
 
@@ -134,26 +110,25 @@ def continued(start: str, text: str) -> str:
     return start if start.startswith(text) else f"{start}{gap}{text}"
 
 
-def while_on_track(
-    text: str, start: str, context: TurnContext, directive: Directive, material: Material
-) -> str:
+def while_on_track(text: str, start: str, material: Material, directive: Directive) -> str:
     """The reply up to where the model turns to itself, makes light of pain or loses its way."""
     if directive.route == "practical_support":  # It may be drafting words for them to say.
         return text
     comforting = directive.route in STEERED and directive.route != "playful_flirt"
-    asked = not comforting and _ADDRESSED.search(fold(_heard(material))) is not None
+    asked = not comforting and _ADDRESSED.search(fold(material.said)) is not None
     # In a group, where each message starts with a name, it slips into telling of itself by name.
-    name = fold(context.persona.name(context.language))
+    name = fold(material.persona.name(material.language))
     narrating = tuple(f"{name}{verb} " for verb in ("'s", " is", " has"))
     kept = ""
     for sentence in sentences.split(text):
         folded = fold(sentence)
+        things = (found[1] for found in _KNOWN_THING.finditer(folded))
         strays = (
             (not asked and _ABOUT_ITSELF.search(folded))
             or (comforting and _BRUSHES_OFF.search(folded))
             or folded.startswith(narrating)
             or _STUTTERS.search(folded)
-            or any(_only_a_sample(word, context, material) for word in _KNOWN_THING.findall(folded))
+            or any(_only_a_sample(word, material) for word in things)
         )
         if strays and len(kept) >= len(start):
             break
@@ -161,13 +136,9 @@ def while_on_track(
     return kept
 
 
-def _only_a_sample(word: str, context: TurnContext, material: Material) -> bool:
+def _only_a_sample(word: str, material: Material) -> bool:
     """The samples are shown as turns of this chat, so it asks after a sister who is only theirs."""
-    samples = context.persona.voice(context.language).examples
+    samples = material.persona.voice(material.language).examples
     if not any(word in re.findall(r"[a-z]+", sample.person.lower()) for sample in samples):
         return False
-    return not any(word in line.text.lower() for line in (*context.history, *material.lines))
-
-
-def _heard(material: Material) -> str:
-    return "\n".join(line.text for line in material.lines)
+    return not any(word in line.text.lower() for line in (*material.history, *material.lines))

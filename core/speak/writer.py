@@ -1,73 +1,93 @@
-"""One message's worth of writing: the prompt, the model's draft, and the self-check on it."""
+"""Asking the model for a draft, and holding the draft to the self-check."""
 
-import asyncio
 import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
+from core.config import Config
 from core.graphs import Trace
 from core.models.budget import Meter
 from core.models.calls import Answer, ChatMessage, ModelCall, ModelError
+from core.models.client import Models
 from core.persona.prompt import describe
 from core.render import sentences
 from core.render.check import Checked, check
 from core.render.directive import Directive
 from core.speak import small
-from core.speak.prompt import RULES, Material, compose, keeps_asking, reply_tokens
-from core.store.tables import Chat, Conversation, Person
-from core.turn.context import TurnContext
-from core.turn.services import Services
+from core.speak.material import Material
+from core.speak.prompt import RULES, compose, keeps_asking, reply_tokens
 
 EMBEDDED_PATIENCE, EMBEDDED_TEMPERATURE = 4, 0.6
 
+Preview = Callable[[tuple[str, ...]], None]
 
-@dataclass
+
+@dataclass(frozen=True)
+class Prompt:
+    messages: list[ChatMessage]
+    lead: tuple[str, ...] = ()  # the own line whose opening a small model is given
+    opening: str = ""
+
+
+@dataclass(frozen=True)
 class Writer:
-    services: Services
-    context: TurnContext
-    material: Material
-    own_line: Callable[[Directive], tuple[str, ...]]  # what to say if the model gives nothing
+    config: Config
+    models: Models
     meter: Meter
     trace: Trace = field(default_factory=Trace)
     retry: bool = True
-    previews: bool = False
-    early: tuple[Directive, asyncio.Task[Answer]] | None = None  # a draft begun on a guess
-    lead: tuple[str, ...] = ()  # the own line whose opening a small model was given
-
-    def model_suits(self, directive: Directive) -> bool:
-        if not self.services.models.able(self.context.language):
-            return False
-        if self._small:
-            return small.can_write(self.context, directive, self.material)
-        return not (self.embedded and small.is_grave(directive, self.material))
+    preview: Preview | None = None  # shows checked bubbles while the rest is being written
 
     @property
-    def _small(self) -> bool:
-        return all(endpoint.small for endpoint in self.services.models.endpoints)
+    def small(self) -> bool:
+        return all(endpoint.small for endpoint in self.models.endpoints)
 
     @property
     def embedded(self) -> bool:
-        return all(endpoint.embedded for endpoint in self.services.models.endpoints)
+        return all(endpoint.embedded for endpoint in self.models.endpoints)
 
     @property
     def seconds(self) -> float:
-        return self.services.config.reply_seconds * (EMBEDDED_PATIENCE if self.embedded else 1)
+        """For one draft from one endpoint."""
+        return self.config.reply_seconds * (EMBEDDED_PATIENCE if self.embedded else 1)
 
-    def prompt(self, directive: Directive, correction: str = "") -> list[ChatMessage]:
-        room = min(endpoint.context_tokens for endpoint in self.services.models.endpoints)
-        if self._small:
-            self.lead = self.own_line(directive)
-            opening = small.opening(directive, self.material, self.lead)
-            return small.compose(self.context, self.material, directive, room, opening)
-        return compose(self.context, self.material, directive, room, correction)
+    @property
+    def draft_seconds(self) -> float:
+        """For one draft, with every endpoint tried and one tried again."""
+        return self.seconds * (len(self.models.endpoints) + 1)
 
-    async def draft(self, directive: Directive, messages: list[ChatMessage]) -> Answer:
+    def follows_notes(self, language: str) -> bool:
+        return bool(self.models.able(language)) and not self.small
+
+    def suits(self, material: Material, directive: Directive) -> bool:
+        """Whether a model is to write this at all."""
+        if not self.models.able(material.language):
+            return False
+        if self.small:
+            return small.can_write(material, directive)
+        return not (self.embedded and small.is_grave(material, directive))
+
+    def paced(self, material: Material, directive: Directive) -> Directive:
+        """Three questions running make an interview. A model that follows notes is just told so."""
+        chatting = directive.route == "light_companion" and material.lines
+        if chatting and keeps_asking(material) and not self.follows_notes(material.language):
+            return directive.model_copy(update={"ask": False})
+        return directive
+
+    def prompt(self, material: Material, directive: Directive, correction: str = "") -> Prompt:
+        window = min(endpoint.context_tokens for endpoint in self.models.endpoints)
+        if not self.small:
+            return Prompt(compose(material, directive, window, correction))
+        lead = material.own_line(directive)
+        opening = small.opening(material, directive, lead)
+        return Prompt(small.compose(material, directive, window, opening), lead, opening)
+
+    async def draft(self, material: Material, directive: Directive, prompt: Prompt) -> Answer:
         # On a CPU each token is a wait, so the embedded model is stopped as soon as it can be.
-        opening = messages[-1]["content"] if messages[-1]["role"] == "assistant" else ""
-        watcher = _Watcher(self, directive, opening) if self.embedded or self.previews else None
+        watched = self.embedded or self.preview
+        watcher = _Watcher(self, material, directive, prompt.opening) if watched else None
         call = ModelCall(
-            messages,
+            prompt.messages,
             max_tokens=reply_tokens(directive),
             seconds=self.seconds,
             temperature=EMBEDDED_TEMPERATURE if self.embedded else None,
@@ -75,58 +95,38 @@ class Writer:
             retry=self.retry,
             watch=watcher,
         )
-        answer = await self.services.models.ask(call, self.meter)
-        answer = replace(answer, text=self.on_track(opening, answer.text, directive))
-        if watcher and watcher.passed and self.check(answer, directive).failure:
+        answer = await self.models.ask(call, self.meter)
+        answer = replace(
+            answer, text=self.on_track(material, directive, prompt.opening, answer.text)
+        )
+        if watcher and watcher.passed and check_draft(material, directive, answer).failure:
             return Answer(watcher.passed)
         return answer
 
-    def on_track(self, opening: str, written: str, directive: Directive) -> str:
+    def on_track(self, material: Material, directive: Directive, opening: str, written: str) -> str:
         text = small.continued(opening, written)
-        if not self._small:
-            return text
-        return small.while_on_track(text, opening, self.context, directive, self.material)
+        return small.while_on_track(text, opening, material, directive) if self.small else text
 
-    def added_nothing(self, bubbles: tuple[str, ...], directive: Directive) -> bool:
-        if not self.lead:
-            return False
-        start, said = small.opening(directive, self.material, self.lead), "".join(bubbles)
-        added = said.removeprefix(start)
-        return bool(start) and added != said and not any(map(str.isalnum, added))
+    async def prime(self, material: Material) -> None:
+        """Have the embedded model read the start of the prompt, so the first reply needn't wait."""
+        prompt = self.prompt(material, Directive(route="light_companion"))
+        with contextlib.suppress(ModelError):
+            await self.models.ask(ModelCall(prompt.messages, 1, self.seconds), self.meter)
 
-    def paced(self, directive: Directive) -> Directive:
-        """Three questions running make an interview. A model that follows notes is just told so."""
-        follows_notes = self.services.models.able(self.context.language) and not self._small
-        if directive.route != "light_companion" or follows_notes or not keeps_asking(self.context):
-            return directive
-        return directive.model_copy(update={"ask": False}) if self.material.lines else directive
 
-    def begin_early(self, guess: Directive) -> None:
-        task = asyncio.create_task(self.draft(guess, self.prompt(guess)))
-        task.add_done_callback(lambda done: done.cancelled() or done.exception())
-        self.early = guess, task
-
-    def drop_early(self) -> None:
-        if self.early:
-            self.early[1].cancel()
-            self.early = None
-
-    @cached_property
-    def _instructions(self) -> str:
-        return f"{RULES}\n{describe(self.context.persona, self.context.language, '')}"
-
-    def check(self, draft: Answer, directive: Directive) -> Checked:
-        lines = (*self.context.history[-6:], *self.material.lines)
-        return check(
-            draft.text,
-            directive,
-            recent=self.context.recently_said,
-            prompt=self._instructions,
-            name=self.context.persona.name(self.context.language),
-            cut_off=draft.cut_off,
-            heard=[line.text for line in lines if line.role == "person"],
-            embodied=self.context.persona.embodied,
-        )
+def check_draft(material: Material, directive: Directive, draft: Answer) -> Checked:
+    persona, language = material.persona, material.language
+    lines = (*material.history[-6:], *material.lines)
+    return check(
+        draft.text,
+        directive,
+        recent=material.recently_said,
+        prompt=f"{RULES}\n{describe(persona, language, '')}",
+        name=persona.name(language),
+        cut_off=draft.cut_off,
+        heard=[line.text for line in lines if line.role == "person"],
+        embodied=persona.embodied,
+    )
 
 
 @dataclass
@@ -134,6 +134,7 @@ class _Watcher:
     """Checks a draft at each sentence end, shows what has passed, and says when to stop."""
 
     writer: Writer
+    material: Material
     directive: Directive
     opening: str
     passed: str = ""
@@ -145,23 +146,12 @@ class _Watcher:
         if whole == self._looked_at or whole.count("```") % 2:
             return True
         self._looked_at = whole
-        if self.writer.on_track(self.opening, whole, self.directive) != whole:
+        if self.writer.on_track(self.material, self.directive, self.opening, whole) != whole:
             return False
-        checked = self.writer.check(Answer(whole), self.directive)
+        checked = check_draft(self.material, self.directive, Answer(whole))
         if checked.failure or checked.bubbles == self._bubbles:
             return not self.passed  # Nothing is gained by going on past a sentence that was cut.
         self.passed, self._bubbles = whole, checked.bubbles
-        if self.writer.previews and (preview := self.writer.services.preview):
-            preview(self.writer.context.chat.address, checked.bubbles)
+        if self.writer.preview:
+            self.writer.preview(checked.bubbles)
         return True
-
-
-async def prime(services: Services) -> None:
-    """Have the embedded model read the start of the prompt, so the first reply needn't wait."""
-    persona = services.personas.default
-    nobody = Chat(), Person(), Conversation()  # type: ignore[call-arg]
-    context = TurnContext(services.config, services.clock.now(), *nobody, persona, "en")
-    writer = Writer(services, context, Material(), lambda _: ("",), Meter())
-    with contextlib.suppress(ModelError):
-        call = ModelCall(writer.prompt(Directive(route="light_companion")), 1, writer.seconds)
-        await services.models.ask(call, writer.meter)

@@ -11,7 +11,7 @@ from core.render.directive import Directive
 from core.routing.route import Route
 from core.safety.verdict import Verdict
 from core.understanding.arc import Arc
-from core.understanding.reading import Emotion, Event, Intent, Size
+from core.understanding.reading import Emotion, Event, Intent, RequestName, Size
 from core.values import Value
 
 FORMAT = "conversation-understanding-v1"
@@ -19,6 +19,7 @@ FORMAT = "conversation-understanding-v1"
 # Who wrote the words: a model, the persona's own lines, fixed safety text, a command,
 # or the line that stands in for an answer during an outage.
 Author = Literal["model", "persona", "fixed", "command", "outage"]
+Status = Literal["done", "asked", "refused"]
 
 
 class Recalled(Value):
@@ -26,6 +27,13 @@ class Recalled(Value):
     text: str
     at: datetime
     speaker: str | None = None
+
+
+class Handled(Value):
+    """A request, and what came of it. It holds none of their words."""
+
+    do: RequestName
+    status: Status
 
 
 class Record(Value):
@@ -36,6 +44,7 @@ class Record(Value):
     event: Event | None = None
     language: str | None = None
     size: Size | None = None
+    requests: tuple[Handled, ...] = ()
     route: Route | None = None
     variant: str | None = None  # of an experiment
     directive: Directive | None = None

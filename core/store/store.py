@@ -17,13 +17,14 @@ from core.store.schema import migrate
 from core.store.tables import Meta
 
 T = TypeVar("T")
-Signal = tuple[Literal["turns", "sends"], int]  # what a chat now has waiting, and its id
+Waiting = Literal["turns", "urgent", "sends"]  # "urgent" is a turn that holds a crisis
+Signal = tuple[Waiting, int]  # what a chat now has waiting, and its id
 _Unit = tuple[Callable[[Session], Any], Future[Any], asyncio.AbstractEventLoop]
 
 BATCH = 64
 
 
-def signal(session: Session, what: Literal["turns", "sends"], chat_id: int) -> None:
+def signal(session: Session, what: Waiting, chat_id: int) -> None:
     """Wake a chat's turns or its sender, once this unit of work is committed."""
     session.info.setdefault("signals", set()).add((what, chat_id))
 

@@ -8,16 +8,20 @@ from typing import Any
 import structlog
 from sqlmodel import Session
 
+from core.delivery.messages import Incoming
 from core.failures import describe
-from core.store.tables import Turn
+from core.store.tables import Message, Turn
 from core.turn import due, journal, notices
-from core.turn.commands import CommandCall, CommandContext
+from core.turn.act import together
+from core.turn.commands import CommandCall
 from core.turn.context import TurnContext
 from core.turn.features import Finished
 from core.turn.outcome import InboundMessage, Outcome, Reply
+from core.turn.result import TurnResult
 from core.turn.saying import awaited, send_outcome, send_reply
 from core.turn.services import Services
 from core.turn.writes import change
+from core.understanding.quotes import holds
 
 REGENERATE = "answer"
 
@@ -25,52 +29,106 @@ log = structlog.get_logger()
 
 
 def commit_turn(
-    session: Session,
-    services: Services,
-    context: TurnContext,
-    burst: Sequence[InboundMessage],
-    outcome: Outcome,
-    errand: CommandCall | None = None,
+    session: Session, services: Services, burst: Sequence[InboundMessage], result: TurnResult
 ) -> None:
-    """Commit the answer to a burst. An ``errand`` is run here, and its reply ends the answer."""
-    last = burst[-1].message
-    kept = errand is None or errand.command.undoable
-    if not kept:  # "Forget that…" must not write down the very thing to be forgotten.
+    """Commit the answer to a burst, and do what its requests asked for."""
+    context, outcome, last = result.context, result.outcome, burst[-1].message
+    calls = [call for call in (result.call, *(each.call for each in result.acted)) if call]
+    # These run last and outside the turn, since they may erase it or its whole conversation.
+    lasting = [call for call in calls if not call.command.undoable]
+    kept = _for_the_history(burst, result)
+    private = kept != list(burst)
+    if private:
         outcome = replace(outcome, record=journal.without_words(outcome.record))
     turn = journal.record_turn(
-        session, services, context, outcome, _heard(context, outcome), len(burst) + 1
+        session, services, context, outcome, _heard(context, outcome), len(kept) + 1
     )
-    turn_id = turn.id if kept else None
-    messages = [journal.from_person(context, each, turn) for each in burst] if kept else []
+    messages = [journal.from_person(context, each, turn) for each in kept]
     session.add_all(messages)
     journal.note_person(session, context, last, outcome.record)
 
-    replies = []
-    if errand:
-        call = CommandContext(
-            services, context, last, errand.command.name, errand.args, errand.confirmed
-        )
-        call = replace(call, spoken=outcome.kind == "reply", turn_id=turn_id)
-        replies.append(errand.command.run(session, call))
-    send_outcome(session, services, context.chat, last, outcome, turn_id, *replies)
-    said = [*(() if outcome.owed else outcome.bubbles), *(r.text for r in replies if r.text)]
-    if said and kept:
+    replies = _apply(session, services, result, last, messages)
+    words = () if outcome.regenerate or private else outcome.bubbles
+    if kept and (said := [*words, *filter(None, [together(replies).text])]):
         messages.append(journal.from_companion(context, turn, said))
         session.add(messages[-1])
-    if outcome.owed:
+    if outcome.regenerate and not private:
         plan_regeneration(session, context, turn, services.clock.now())
     session.flush()
 
     changes, disclosure = _sitting(services, context, outcome)
     extra = [*outcome.notices, *disclosure]
     if kept:
-        asked = any(reply.awaits for reply in replies)
-        extra += _after_turn(session, services, Finished(context, turn, burst, messages, asked))
+        asked = bool(lasting) or any(reply.asks for reply in replies)
+        extra += _after_turn(session, services, Finished(context, turn, kept, messages, asked))
+    replies += [
+        call.command.run(session, call.context(services, context, last)) for call in lasting
+    ]
+
+    fixed = [together(replies)] if replies else []
+    turn_id = turn.id if kept and not any(call.command.erases for call in lasting) else None
+    send_outcome(session, services, context.chat, last, outcome, turn_id, fixed)
     for notice in extra:
         send_reply(session, services, context.chat, None, "notice", notice)
     if context.chat.group and journal.is_own_crisis(outcome.record):
         changes["crisis_at"] = context.now
-    change(session, context.chat, **changes, awaiting=awaited(context, [*replies, *extra]))
+    directive = outcome.record.directive
+    calm = not fixed and directive is not None and not directive.serious
+    change(session, context.chat, **changes, awaiting=awaited(context, [*fixed, *extra], calm=calm))
+
+
+def _for_the_history(burst: Sequence[InboundMessage], result: TurnResult) -> list[InboundMessage]:
+    """A command in plain words is left out like a typed one, unless more was said and answered.
+
+    "Forget that…" is always left out, or it would write down the very thing to be forgotten. Of
+    such a message only its other requests are kept.
+    """
+    if result.call:
+        return list(burst) if result.call.command.undoable else []
+    silent = not result.outcome.bubbles
+    commands = [(each.request.quote, each.call.command) for each in result.acted if each.call]
+    hidden = [quote for quote, does in commands if does.erases or (silent and not does.undoable)]
+    others = [each.request.quote for each in result.acted if each.request.quote not in hidden]
+    # A quotation that runs over two messages is in neither, and then none is kept as it was.
+    scattered = any(not any(holds(each.words, quote) for each in burst) for quote in hidden)
+    kept = []
+    for each in burst:
+        if not (scattered or any(holds(each.words, quote) for quote in hidden)):
+            kept.append(each)
+        elif text := " … ".join(quote for quote in others if holds(each.words, quote)):
+            message = each.message.model_copy(update={"text": text})
+            kept.append(replace(each, message=message, perceived=None))
+    return kept
+
+
+def _apply(
+    session: Session,
+    services: Services,
+    result: TurnResult,
+    incoming: Incoming,
+    messages: Sequence[Message],
+) -> list[Reply]:
+    """Do all that /undo can take back, each tied to the message that asked for it."""
+
+    def run(call: CommandCall, stored: Message) -> Reply:
+        given = replace(call.context(services, result.context, incoming), stored=stored)
+        return call.command.run(session, given)
+
+    if not messages or not (result.acted or result.call):
+        return [each.action.reply for each in result.acted if each.action.reply]
+    session.flush()
+    replies = []
+    for each in result.acted:
+        stored = next((m for m in messages if holds(m.text, each.request.quote)), messages[-1])
+        if each.action.apply:
+            each.action.apply(session, stored)
+        if each.action.reply:
+            replies.append(each.action.reply)
+        if each.call and each.call.command.undoable:
+            replies.append(run(each.call, stored))
+    if result.call and result.call.command.undoable:
+        replies.append(run(result.call, messages[-1]))
+    return replies
 
 
 def commit_said(
@@ -92,7 +150,7 @@ def deliver(
 def plan_regeneration(
     session: Session, context: TurnContext, turn: Turn, at: datetime, **payload: Any
 ) -> None:
-    """Plan to answer a turn again. In a group each person can be owed an answer of their own."""
+    """Plan to answer a turn again. In a group each person can have one waiting."""
     key = str(context.person.id) if context.chat.group else ""
     due.plan(session, context, REGENERATE, at, key=key, payload=payload, turn_id=turn.id)
 
@@ -109,7 +167,7 @@ def _heard(context: TurnContext, outcome: Outcome) -> dict[str, Any]:
         changes["worried_at"] = context.now
     if outcome.record.author == "model":
         changes["excused_at"] = None
-    elif outcome.owed or "cap" in outcome.record.fallbacks:
+    elif outcome.regenerate or "cap" in outcome.record.fallbacks:
         changes["excused_at"] = context.now
     return changes
 
@@ -139,7 +197,7 @@ def _after_turn(session: Session, services: Services, finished: Finished) -> lis
         savepoint = session.begin_nested()
         try:
             for hook in hooks:
-                asked = finished.awaiting or any(reply.awaits for reply in said)
+                asked = finished.awaiting or any(reply.asks for reply in said)
                 said += hook(session, services, replace(finished, awaiting=asked))
                 session.flush()
         except Exception as error:  # noqa: BLE001

@@ -1,7 +1,8 @@
-"""The context: everything stored that one turn starts from, read in one go."""
+"""Everything stored that one turn starts from, read in one go."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Self
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import bindparam
@@ -10,6 +11,7 @@ from sqlmodel import Session, col, select
 from core.config import Config
 from core.history import Line
 from core.language.catalogue import Language
+from core.language.text import detect
 from core.mood.state import Mood
 from core.mood.step import advance, at_rest
 from core.persona.persona import Persona
@@ -52,6 +54,12 @@ class TurnContext:
     history: tuple[Line, ...] = ()
     history_ids: tuple[int, ...] = ()
     withdrawn: tuple[Line, ...] = ()  # said, and now being said anew
+
+    def speaking(self, words: str) -> Self:
+        """In the language of these words, unless /language has fixed one."""
+        if self.person.language_fixed:
+            return self
+        return replace(self, language=detect(words[:2000], self.language))
 
     @property
     def zone(self) -> ZoneInfo:

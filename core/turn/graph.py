@@ -1,159 +1,225 @@
-"""The turn graph: safety, then a boundary reply or understand, mood step, render and speak."""
+"""The turn graph. It works out the answer to a burst, and stores and sends nothing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
-from typing import Any, TypedDict
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 
-from core.mood.state import Mood
+from core.graphs import Trace
+from core.language.catalogue import shipped
+from core.models.budget import Meter
 from core.render.directive import Directive
-from core.routing.route import Route
+from core.safety.boundary import boundary_reply
+from core.safety.screen import screen
 from core.safety.verdict import Verdict
-from core.speak.graph import Spoken, speak
-from core.store.record import Record
+from core.speak.graph import DRAFTS, EarlyDraft, Spoken, begin_early, speak_graph
+from core.speak.writer import Writer
+from core.turn import act, rules
 from core.turn.commands import CommandCall
 from core.turn.context import TurnContext
-from core.turn.outcome import InboundMessage, Outcome
+from core.turn.outcome import InboundMessage, Recollection
+from core.turn.result import TurnResult, result_of
 from core.turn.services import Services
-from core.turn.steps import give_voice
-from core.turn.work import Work
-from core.understanding.arc import Arc
-from core.understanding.graph import judge, look, understand
+from core.turn.state import TurnRun, TurnState
+from core.turn.steps import give_voice, line_without_a_model, message_to_read, recollect
+from core.understanding.agenda import Agenda
+from core.understanding.graph import understand_graph
+from core.understanding.readers import Judgement, Readers
 from core.understanding.reading import Reading
+from core.understanding.tighten import conclude
+
+ACT_SECONDS = 30
+SPARE_SECONDS = 150  # The turn's own limit is a backstop, beyond the sum of its steps' limits.
 
 
-class TurnState(TypedDict, total=False):
-    verdict: Verdict
-    reading: Reading
-    arc: Arc
-    route: Route
-    variant: str | None
-    mood: Mood
-    directive: Directive
-    spoken: Spoken
+async def _screen(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
+    """All that needs no chat model: the local screen, the local reader and recall."""
+    run, message = runtime.context, state["message"]
+    local = await run.readers.locally(message)
+    if local.verdict.action == "crisis_support":
+        return {"local": local, "recollection": Recollection()}
+    memory = await recollect(run.services, state["context"], message.text, run.readers.trace)
+    message = replace(message, remembered=[item.text for item in memory.recalled])
+    return {"local": local, "recollection": memory, "message": message}
 
 
-@dataclass(frozen=True)
-class TurnResult:
-    outcome: Outcome
-    errand: CommandCall | None  # a command in plain words, to be run as the turn commits
+async def _safety(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
+    """The model reads while the early draft is written, so that there is one wait and not two."""
+    run, context = runtime.context, state["context"]
+    early = _guess(run, state)
+    judgement = await run.readers.judge(state["message"], state["local"])
+    verdict = judgement.verdict
+    if early and verdict.says_minor and not context.person.minor:
+        early.task.cancel()
+        early = None
+    fixed_words = verdict.ends_turn or rules.asks_directly(verdict)
+    return {
+        "judgement": judgement,
+        "early": early,
+        "context": _speaking(context, judgement.labels.language if judgement.labels else None),
+        "call": None if fixed_words else state["call"],
+    }
 
 
-async def _safety(state: TurnState, runtime: Runtime[Work]) -> TurnState:
-    work = runtime.context
-    await look(work.understanding)
-    await work.recall()
-    work.guess()
-    verdict = await work.with_plan(await judge(work.understanding))
-    return {"verdict": work.take_in(verdict)}
+def _guess(run: TurnRun, state: TurnState) -> EarlyDraft | None:
+    local, config = state["local"], run.services.config
+    if not (config.early_reply and run.readers.uses_model) or run.writer.embedded:
+        return None
+    if local.reading is None or local.verdict.action != "allow" or state["call"]:
+        return None
+    if any(request.do not in act.UNREMARKED for request in local.reading.requests):
+        return None  # The writer will have to be told what came of it.
+    understood = conclude(state["message"], local.verdict, local.reading, config.min_confidence)
+    guess: TurnState = {**state, "judgement": Judgement(local.verdict), "understood": understood}
+    guess["arc"], guess["route"], _ = rules.route_for(run.services, guess)
+    guess["mood"] = rules.mood_after(guess)
+    material = rules.material_for(run.services, guess)
+    early = begin_early(run.writer, material, rules.directive_for(guess))
+    run.cleanup.callback(early.task.cancel)
+    return early
 
 
-async def _boundary(state: TurnState, runtime: Runtime[Work]) -> TurnState:
-    return {"spoken": runtime.context.boundary(state["verdict"])}
+def _speaking(context: TurnContext, tag: str | None) -> TurnContext:
+    """In the reading's language, if there are words for it and /language hasn't fixed another."""
+    language = None if context.person.language_fixed else shipped(tag)
+    return replace(context, language=language) if language else context
 
 
-async def _understand(state: TurnState, runtime: Runtime[Work]) -> TurnState:
-    work = runtime.context
-    reading, arc, route = await understand(work.understanding, state["verdict"])
-    route, variant = work.vary(state["verdict"], reading, route)
-    return {"reading": reading, "arc": arc, "route": route, "variant": variant}
-
-
-async def _mood_step(state: TurnState, runtime: Runtime[Work]) -> TurnState:
-    return {"mood": runtime.context.mood_after(state["reading"])}
-
-
-async def _render(state: TurnState, runtime: Runtime[Work]) -> TurnState:
-    directive = runtime.context.directive(
-        state["verdict"], state["reading"], state["route"], state["mood"]
+async def _act(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
+    """Requests are checked here, and done in the commit."""
+    run, understood = runtime.context, state["understood"]
+    context, requests = (
+        _speaking(state["context"], understood.reading.language),
+        understood.reading.requests,
     )
-    return {"directive": directive}
+    if state["call"] or rules.asks_directly(state["judgement"].verdict):
+        return {"context": context, "acted": ()}
+    acted = act.unfounded(understood.unfounded)
+    if requests:
+        given = (context, state["message"].agenda, state["burst"][-1].message, requests)
+        work = run.services.store.read(lambda session: act.act(session, run.services, *given))
+        failed = partial(act.failed, context, requests)
+        acted = await run.readers.trace.attempt("act", work, ACT_SECONDS, failed) or acted
+    return {"context": context, "acted": acted}
 
 
-async def _speak(state: TurnState, runtime: Runtime[Work]) -> TurnState:
-    work, verdict = runtime.context, state["verdict"]
-    if work.asks_directly(verdict):
-        return {"spoken": work.boundary(verdict)}
-    if not work.speaks(verdict, state["route"]):
-        return {"spoken": Spoken((), "command")}
-    work.brief_writer(verdict, state["reading"], state["arc"])
-    return {"spoken": await speak(work.writer, state["directive"])}
+async def _route(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
+    arc, route, variant = rules.route_for(runtime.context.services, state)
+    return {"arc": arc, "route": route, "variant": variant}
 
 
-async def _ends_turn(state: TurnState) -> bool:
-    return state["verdict"].ends_turn
+async def _mood(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
+    return {"mood": rules.mood_after(state)}
+
+
+async def _render(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
+    material = rules.material_for(runtime.context.services, state)
+    directive = runtime.context.writer.paced(material, rules.directive_for(state))
+    return {"directive": directive, "material": material}
+
+
+async def _boundary(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
+    services, verdict = runtime.context.services, state["judgement"].verdict
+    return {"spoken": _fixed_words(services, state["context"], verdict)}
+
+
+def _fixed_words(services: Services, context: TurnContext, verdict: Verdict) -> Spoken:
+    bubbles = boundary_reply(
+        verdict,
+        language=context.language,
+        region=context.region,
+        recent=context.recently_said,
+        in_aftermath=context.in_aftermath,
+        group=context.chat.group,
+        rng=services.rng,
+    )
+    return Spoken(bubbles, "fixed")
+
+
+async def _after_safety(state: TurnState) -> str:
+    return "crisis or refusal" if state["judgement"].verdict.ends_turn else "goes on"
+
+
+async def _after_render(state: TurnState, runtime: Runtime[TurnRun]) -> str:
+    if rules.asks_directly(state["judgement"].verdict):
+        return "doubt about risk"
+    capable = runtime.context.writer.follows_notes(state["context"].language)
+    return "talk" if rules.has_more_to_answer(state, capable=capable) else "only a request"
 
 
 @cache
-def turn_graph() -> CompiledStateGraph[TurnState, Work, Any, Any]:
-    graph = StateGraph(TurnState, context_schema=Work)
-    graph.add_node("safety", _safety)
+def turn_graph() -> CompiledStateGraph[TurnState, TurnRun, Any, Any]:
+    graph = StateGraph(TurnState, TurnRun)
+    graph.add_sequence([("screen", _screen), ("safety", _safety)])
+    graph.add_node("understand", understand_graph())
+    graph.add_sequence([("act", _act), ("route", _route), ("mood", _mood), ("render", _render)])
+    graph.add_node("speak", speak_graph())
     graph.add_node("boundary", _boundary)
-    graph.add_sequence(
-        [
-            ("understand", _understand),
-            ("mood_step", _mood_step),
-            ("render", _render),
-            ("speak", _speak),
-        ]
+    graph.add_edge(START, "screen")
+    graph.add_conditional_edges(
+        "safety", _after_safety, {"crisis or refusal": "boundary", "goes on": "understand"}
     )
-    graph.add_edge(START, "safety")
-    graph.add_conditional_edges("safety", _ends_turn, {True: "boundary", False: "understand"})
-    graph.add_edge("boundary", END)
+    graph.add_edge("understand", "act")
+    graph.add_conditional_edges(
+        "render",
+        _after_render,
+        {"talk": "speak", "only a request": END, "doubt about risk": "boundary"},
+    )
     graph.add_edge("speak", END)
+    graph.add_edge("boundary", END)
     return graph.compile(name="turn", checkpointer=False)
 
 
 async def run_turn(
     services: Services,
     context: TurnContext,
+    agenda: Agenda,
     burst: Sequence[InboundMessage],
-    errand: CommandCall | None = None,
+    call: CommandCall | None = None,
 ) -> TurnResult:
-    """Work out the answer to a burst. Nothing is stored or sent, and it always has an answer."""
-    work = Work(services, context, burst, errand)
-    try:
-        state: Any = await work.trace.attempt(
-            "turn", turn_graph().ainvoke({}, context=work), work.seconds, lambda: _last_resort(work)
-        )
-    finally:
-        work.writer.drop_early()
-    verdict, spoken, reading = state["verdict"], state["spoken"], state.get("reading")
-    transcripts = [each.perceived.heard for each in burst if each.perceived]
-    record = Record(
-        safety=verdict,
-        **(reading.model_dump(exclude={"requests"}) if reading else {}),
-        route=state.get("route"),
-        variant=state.get("variant"),
-        directive=state.get("directive"),
-        mood_before=context.mood,
-        mood=state.get("mood") or context.mood,
-        arc_before=context.arc,
-        recalled=work.recollection.recalled if reading else (),
-        heard="\n".join(filter(None, transcripts)) or None,
-        voice_changes=work.voice_changes if reading else (),
-        author=spoken.author,
-        repairs=spoken.repairs,
-        rejections=spoken.rejections,
-        fallbacks=tuple(work.trace.fallbacks),
-        guess_held=spoken.guess_held,
-        timings_ms=work.trace.timings_ms,
-        usage=work.writer.meter.usage,
+    """It always has an answer, even if the graph itself fails."""
+    config, trace, meter = services.config, Trace(), Meter(context.person.id)
+    preview = services.preview and partial(services.preview, context.chat.address)
+    writer = Writer(config, services.models, meter, trace, preview=preview)
+    readers = Readers(config, services.models, services.encoder, meter, trace)
+    message = message_to_read(context, agenda, burst)
+    state: TurnState = {"context": context, "burst": burst, "message": message, "call": call}
+
+    async def follow(run: TurnRun) -> bool:
+        nonlocal state
+        steps: Any = turn_graph().astream(state, context=run, stream_mode="values")
+        async for reached in steps:
+            state = reached
+        return True
+
+    with ExitStack() as cleanup:
+        run = TurnRun(writer=writer, readers=readers, services=services, cleanup=cleanup)
+        seconds = SPARE_SECONDS + DRAFTS * writer.draft_seconds
+        if not await trace.attempt("turn", follow(run), seconds, lambda: False):
+            state = _last_resort(services, state)
+    result = result_of(state, trace, meter.usage)
+    return replace(result, outcome=await give_voice(services, result.context, result.outcome))
+
+
+def _last_resort(services: Services, state: TurnState) -> TurnState:
+    """The graph failed part of the way. The verdict that it had reached still stands."""
+    context, message = state["context"], state["message"]
+    local = state.get("local")
+    judgement = state.get("judgement") or Judgement(
+        local.verdict if local else screen(message.text)
     )
-    outcome = work.own_up(Outcome("reply", record, state.get("arc", context.arc)), spoken)
-    return TurnResult(await give_voice(services, context, outcome), work.errand)
-
-
-def _last_resort(work: Work) -> TurnState:
-    """The graph itself failed. The local verdict still stands, and there is still a reply."""
-    verdict = work.take_in(work.understanding.readers.local_verdict)
-    if verdict.ends_turn or work.asks_directly(verdict):
-        return {"verdict": verdict, "spoken": work.boundary(verdict)}
-    if work.errand:
-        return {"verdict": verdict, "spoken": Spoken((), "command")}
-    directive = Directive(route="gentle_clarification", language=work.context.language, ask=True)
-    return {"verdict": verdict, "spoken": Spoken(work.writer.own_line(directive), "persona")}
+    verdict = judgement.verdict
+    state = {**state, "judgement": judgement}
+    if verdict.ends_turn or rules.asks_directly(verdict):
+        return {**state, "call": None, "spoken": _fixed_words(services, context, verdict)}
+    if state["call"]:
+        return state
+    directive = Directive(route="gentle_clarification", language=context.language, ask=True)
+    known = (verdict, Reading(), message.text, Recollection())
+    line = line_without_a_model(services, context, *known, directive)
+    return {**state, "spoken": Spoken(line, "persona")}

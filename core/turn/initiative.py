@@ -11,14 +11,12 @@ from core.render.directive import Directive
 from core.render.renderer import Circumstances, render
 from core.routing.route import Route
 from core.speak.graph import Spoken, speak
-from core.speak.prompt import Material
 from core.speak.writer import Writer
 from core.store.record import Record
 from core.turn.context import TurnContext
 from core.turn.outcome import Outcome
 from core.turn.services import Services
-from core.turn.steps import give_voice, recollect
-from core.understanding.arc import fade
+from core.turn.steps import give_voice, material_of, recollect
 
 
 @dataclass(frozen=True)
@@ -48,12 +46,10 @@ async def write_first(services: Services, context: TurnContext, purpose: Purpose
         serious=context.sombre,
     )
     directive = render(mood, context.persona.temperament.home, route, occasion)
-    arc = fade(context.arc, context.now, services.config.arc_rules)
-    spoken = None
+    material, spoken = material_of(context, memory, purpose.own_line), None
     if purpose.uses_model:
-        material = Material(arc=arc, recollection=memory)
-        writer = Writer(services, context, material, purpose.own_line, meter, trace)
-        spoken = await speak(writer, directive)
+        writer = Writer(services.config, services.models, meter, trace)
+        spoken = await speak(writer, material, directive)
     if spoken is None or (spoken.author == "model" and not purpose.accepts(spoken.bubbles)):
         spoken = Spoken(purpose.own_line(directive), "persona")
     record = Record(
@@ -70,6 +66,6 @@ async def write_first(services: Services, context: TurnContext, purpose: Purpose
         timings_ms=trace.timings_ms,
         usage=meter.usage,
     )
-    outcome = Outcome(purpose.kind, record, arc, spoken.bubbles)
+    outcome = Outcome(purpose.kind, record, material.arc, spoken.bubbles)
     outcome = replace(outcome, expires_at=purpose.expires_at, if_late=purpose.if_late)
     return await give_voice(services, context, outcome)

@@ -8,6 +8,8 @@ from core.delivery.messages import Bubble, Button, File, Incoming, Kind
 from core.routing.route import Preferences, Stage
 from core.store.perceived import Perceived
 from core.store.record import Recalled, Record
+from core.store.tables import Urgency
+from core.understanding.agenda import Question
 from core.understanding.arc import Arc
 
 
@@ -18,6 +20,7 @@ class InboundMessage:
     inbox_id: int
     message: Incoming
     perceived: Perceived | None = None
+    urgency: Urgency = Urgency.ORDINARY
 
     @property
     def words(self) -> str:
@@ -34,7 +37,7 @@ class InboundMessage:
 
 
 def words_of(burst: Sequence[InboundMessage]) -> str:
-    return "\n".join(filter(None, (heard.words for heard in burst)))
+    return "\n".join(filter(None, (each.words for each in burst)))
 
 
 @dataclass(frozen=True)
@@ -55,8 +58,7 @@ class Reply:
     text: str = ""
     buttons: tuple[Button, ...] = ()
     file: File | None = None
-    awaits: tuple[str, str] | None = None  # a command, and the state that its ``hears`` will see
-    confirms: bool = False  # a yes runs that command, with the state as its arguments
+    asks: Question | None = None  # what their next message may answer
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,6 @@ class Outcome:
     bubbles: tuple[str, ...] = ()
     notices: tuple[Reply, ...] = ()
     voiced: tuple[Bubble, ...] | None = None  # sent in place of the bubbles
-    owed: bool = False  # the model is out, so the real answer is still to come
+    regenerate: bool = False  # the model is out, so the real answer is still to come
     expires_at: datetime | None = None  # if it can't be delivered by then, it isn't
     if_late: str = ""  # a line to add if its delivery is held up

@@ -1,6 +1,7 @@
 """Words on their way to the outbox, and the question that they may leave open."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
 from sqlmodel import Session
@@ -13,6 +14,7 @@ from core.turn.outcome import Outcome, Reply
 from core.turn.services import Services
 
 SECONDS_PER_CHARACTER, LONGEST_PAUSE = 0.012, 4.0
+LATE_ANSWER = timedelta(minutes=15)
 
 
 def send_reply(
@@ -34,10 +36,10 @@ def send_outcome(
     to: Incoming | None,
     outcome: Outcome,
     turn_id: int | None,
-    then: Reply | None = None,
+    then: Sequence[Reply] = (),
 ) -> None:
-    """The companion's own words, and after them a command's."""
-    bubbles = [*(outcome.voiced or _paced(outcome)), *([_fixed(then)] if then else [])]
+    """The companion's own words, and after them the fixed ones."""
+    bubbles = [*(outcome.voiced or _paced(outcome)), *map(_fixed, then)]
     if outcome.if_late:
         bubbles[0] = bubbles[0].model_copy(update={"if_late": outcome.if_late})
     outbox.put(
@@ -51,20 +53,22 @@ def send_outcome(
     )
 
 
-def awaited(context: TurnContext, replies: Sequence[Reply]) -> Awaiting | None:
-    """The open question after these replies. Someone else's, in a group, stays open."""
-    for reply in replies:
-        if reply.awaits:
-            command, state = reply.awaits
-            return Awaiting(
-                command=command,
-                state=state,
-                person_id=context.person.id,
-                at=context.now,
-                confirms=reply.confirms,
-            )
+def awaited(
+    context: TurnContext, replies: Sequence[Reply], *, calm: bool = False
+) -> Awaiting | None:
+    """The open question after these replies. Someone else's, in a group, stays open.
+
+    So does a patient one, for one more message, provided that the turn was ``calm``.
+    """
+    if asks := next((reply.asks for reply in replies if reply.asks), None):
+        return Awaiting(person_id=context.person.id, at=context.now, question=asks)
     before = context.chat.awaiting
-    return before if before and before.person_id != context.person.id else None
+    if before is None or before.person_id != context.person.id:
+        return before
+    if calm and before.question.patient and not before.question.late:
+        late = before.question.model_copy(update={"late": True, "stands": LATE_ANSWER})
+        return before.model_copy(update={"question": late})
+    return None
 
 
 def _fixed(reply: Reply) -> Bubble:

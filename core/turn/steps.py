@@ -1,19 +1,102 @@
 """The steps that a reply, a second answer and a message written first have in common."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from zoneinfo import ZoneInfo
 
 from core.graphs import Trace
+from core.history import Line
+from core.models.framing import clip
 from core.persona.lines import own_line
 from core.render.directive import Directive
 from core.safety import boundary
 from core.safety.verdict import Verdict
+from core.speak.material import Material
 from core.turn.context import TurnContext
-from core.turn.outcome import Outcome, Recollection
+from core.turn.outcome import InboundMessage, Outcome, Recollection, words_of
 from core.turn.services import Services
-from core.understanding.arc import fade
+from core.understanding.agenda import Agenda, AgendaItem
+from core.understanding.arc import ArcRules, fade
+from core.understanding.message import MessageToRead
 from core.understanding.reading import Reading
 
 RECALL_SECONDS, VOICE_SECONDS = 10, 60
+REMINDERS_SHOWN = 5
+
+
+def message_to_read(
+    context: TurnContext, agenda: Agenda, burst: Sequence[InboundMessage]
+) -> MessageToRead:
+    perceived = [each.perceived for each in burst if each.perceived]
+    voiced = [each.contrast for each in perceived if each.heard]
+    last = burst[-1].message
+    return MessageToRead(
+        # A picture's description is read too: it may be a photograph of a note.
+        text="\n".join(filter(None, (words_of(burst), *(each.seen for each in perceived)))),
+        own=[each.words for each in burst if each.words and not each.message.forwarded],
+        agenda=agenda,
+        # In a group, what others said is no context for this person's risk or feelings.
+        history=_with_them(context.history, last.name) if context.chat.group else context.history,
+        language=context.language,
+        guardrails=context.persona.guardrails,
+        minor=context.person.minor or context.persona.minor,
+        romance=context.romance,
+        replying_to=last.quote,
+        sound=voiced[-1] if voiced else {},
+    )
+
+
+def _with_them(history: Sequence[Line], name: str) -> list[Line]:
+    """One member's lines in a group, and the answers to those."""
+    kept, theirs = [], False
+    for line in history:
+        theirs = line.speaker == name if line.role == "person" else theirs
+        if theirs:
+            kept.append(line)
+    return kept
+
+
+def material_of(
+    context: TurnContext,
+    memory: Recollection,
+    own_line: Callable[[Directive], tuple[str, ...]],
+    agenda: Agenda | None = None,
+) -> Material:
+    """What the writer is given for any message, before the person's new lines are added."""
+    group, arc = context.chat.group, fade(context.arc, context.now, ArcRules.of(context.config))
+    return Material(
+        context.persona,
+        context.language,
+        context.now,
+        own_line,
+        # A member's own zone is private, and would change a group's prompt with each speaker.
+        zone=ZoneInfo(context.config.timezone) if group else context.zone,
+        group=group,
+        name=context.person.name,
+        minor=context.person.minor,
+        history=context.history,
+        recently_said=context.recently_said,
+        arc_before=arc,
+        arc=arc,
+        standing=(*_reminders(agenda.reminders if agenda else ()), *memory.standing),
+        recalled=memory.recalled,
+        has_answer=bool(memory.answer),
+    )
+
+
+def _reminders(items: Sequence[AgendaItem]) -> tuple[str, ...]:
+    """So that the writer never has to guess whether one exists."""
+    if not items:
+        return ()
+    shown = [
+        f"“{' '.join(clip(item.text, 80).split())}” {item.at:%a %d %b %H:%M}"
+        + (", repeating" if item.repeat else "")
+        for item in items[:REMINDERS_SHOWN]
+    ]
+    more = f"; and {len(items) - len(shown)} more" if items[REMINDERS_SHOWN:] else ""
+    return (
+        f"Reminders set before this message (bring up only if asked): {'; '.join(shown)}{more}.",
+    )
 
 
 async def recollect(
@@ -29,11 +112,11 @@ async def recollect(
 def line_without_a_model(
     services: Services,
     context: TurnContext,
-    directive: Directive,
     verdict: Verdict,
     reading: Reading,
     words: str,
     memory: Recollection,
+    directive: Directive,
 ) -> tuple[str, ...]:
     """Safety's line if it has one, then an answer from memory, then the persona's own."""
     line = boundary.own_line(
@@ -48,7 +131,7 @@ def line_without_a_model(
     if line := line or memory.answer:
         return (line,)
     recent, rng = context.recently_said, services.rng
-    arc = fade(context.arc, context.now, context.config.arc_rules)
+    arc = fade(context.arc, context.now, ArcRules.of(context.config))
     return own_line(context.persona, directive, reading, words, recent, rng, arc=arc)
 
 

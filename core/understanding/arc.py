@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Self
 
+from core.config import Config
 from core.safety.verdict import Source
 from core.understanding.reading import Emotion, EmotionName
 from core.values import Value
@@ -19,6 +21,13 @@ class ArcRules:
     margin: float = 0.15
     kept: int = 20
     hints: bool = True
+
+    @classmethod
+    def of(cls, config: Config) -> Self:
+        half_life = timedelta(minutes=config.arc_half_life_minutes)
+        return cls(
+            half_life, config.arc_floor, config.arc_margin, config.arc_changes, config.arc_hints
+        )
 
 
 class Change(Value):

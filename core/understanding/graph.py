@@ -1,8 +1,6 @@
-"""The ``understand`` subgraph: normalise, intent, emotion, route."""
+"""The ``understand`` subgraph: normalise, intent, emotion, then the checks on any reading."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypedDict
 
@@ -10,139 +8,109 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 
-from core.graphs import Trace, detached
-from core.routing.route import Preferences, Route
-from core.routing.table import Case, choose_route
-from core.safety.verdict import Verdict
-from core.understanding.arc import Arc, observe
-from core.understanding.readers import Readers
-from core.understanding.reading import Emotion, Event, Intent, Reading
-from core.understanding.tighten import UNREAD, tighten
+from core.understanding.labels import FeelingLabels, IntentStep, WholeReading
+from core.understanding.message import MessageToRead
+from core.understanding.readers import Judgement, LocalReading, Readers
+from core.understanding.reading import Emotion, Intent, Reading
+from core.understanding.tighten import UNREAD, Understood, conclude
 
-LOCAL_SECONDS = 20  # a wait behind other chats counts too
+_UNCLEAR = Intent(primary="unclear", need="clarity", confidence=0, source="local_fallback")
 
 
-@dataclass
-class Understanding:
-    """What one run of the subgraph works with."""
-
+@dataclass(frozen=True)
+class ReadingRun:
     readers: Readers
-    now: datetime
-    trace: Trace = field(default_factory=Trace)
-    arc: Arc = field(default_factory=Arc)
-    romance: bool = True
-    preferences: Preferences = field(default_factory=Preferences)
-    by_sound: Callable[[Emotion], Emotion] = lambda emotion: emotion
-
-    @property
-    def seconds(self) -> float:
-        return self.readers.config.reader_seconds + 1
-
-    def conclude(
-        self, verdict: Verdict, reading: Reading, *, unread: bool = False
-    ) -> tuple[Reading, Arc, Route]:
-        """The rules after any reader: tighten, move the arc, choose the route."""
-        config = self.readers.config
-        emotion = reading.emotion
-        if not unread:
-            emotion = tighten(self.by_sound(emotion), verdict, config.min_confidence)
-        event = reading.event
-        if event in ("rival", "intimate") and not self.romance:
-            event = "neutral"
-        reading = Reading(intent=reading.intent, emotion=emotion, event=event)
-        arc = observe(self.arc, emotion, self.now, config.arc_rules)
-        case = Case(verdict, reading, arc.negative_turns, self.romance, unread)
-        return reading, arc, choose_route(case, self.preferences)
 
 
 class UnderstandState(TypedDict, total=False):
-    verdict: Verdict
-    unread: bool
-    intent: Intent
-    emotion: Emotion
-    event: Event
-    reading: Reading
-    arc: Arc
-    route: Route
+    message: MessageToRead
+    local: LocalReading
+    judgement: Judgement
+    reading: Reading | None  # the local reader's, which each step overwrites with the model's part
+    model_answers: bool  # it is worth asking for the next step
+    understood: Understood
 
 
-async def judge(context: Understanding) -> Verdict:
-    """The safety verdict, once the local screen has run."""
-    readers = context.readers
-    verdict = await context.trace.attempt(
-        "safety", readers.safety(), context.seconds, lambda: readers.local_verdict
+class UnderstandOutput(TypedDict):
+    understood: Understood
+
+
+async def _normalise(state: UnderstandState, runtime: Runtime[ReadingRun]) -> UnderstandState:
+    readers, judgement, reading = (
+        runtime.context.readers,
+        state["judgement"],
+        state["local"].reading,
     )
-    if readers.failure:
-        context.trace.fallbacks.append("model_reader")
-    return verdict
+    answers = readers.uses_model and not judgement.model_failed
+    if not state["message"].text.strip() or not (reading or answers):
+        return {"reading": None}
+    reading = reading or Reading(language=state["message"].language)
+    if readers.uses_model:
+        fallback = {"source": "local_fallback"}
+        parts: dict[str, Intent | Emotion] = {"intent": reading.intent, "emotion": reading.emotion}
+        reading = reading.model_copy(
+            update={name: part.model_copy(update=fallback) for name, part in parts.items()}
+        )
+    return {"reading": reading, "model_answers": answers and readers.config.reader_stepwise}
 
 
-async def look(context: Understanding) -> None:
-    """Run the local screen and reader. If the encoder fails them, the rules alone are asked."""
-    readers, trace = context.readers, context.trace
-    await trace.attempt("local_reader", readers.read_locally(), LOCAL_SECONDS, lambda: None)
-    if "local_reader" in trace.fallbacks:
-        readers.encoder = None
-        await trace.attempt("local_rules", readers.read_locally(), LOCAL_SECONDS, lambda: None)
+async def _intent(state: UnderstandState, runtime: Runtime[ReadingRun]) -> UnderstandState:
+    judgement, reading = state["judgement"], state["reading"]
+    assert reading
+    found: WholeReading | IntentStep | None = judgement.labels
+    if state["model_answers"]:
+        found = await runtime.context.readers.ask(
+            "intent", IntentStep, state["message"], safety=judgement.verdict.category
+        )
+    if found is None:
+        return {"model_answers": False}
+    return {"reading": reading.model_copy(update=found.wants(reading))}
 
 
-async def _normalise(state: UnderstandState, runtime: Runtime[Understanding]) -> UnderstandState:
-    readers = runtime.context.readers
-    both_failed = "local_rules" in runtime.context.trace.fallbacks and (
-        readers.failure is not None or not readers.uses_model
-    )
-    return {"unread": both_failed or not readers.text.strip()}
+async def _emotion(state: UnderstandState, runtime: Runtime[ReadingRun]) -> UnderstandState:
+    judgement, reading = state["judgement"], state["reading"]
+    assert reading
+    found: FeelingLabels | None = judgement.labels
+    if state["model_answers"]:
+        known = {"safety": judgement.verdict.category, "intent": reading.intent.primary}
+        found = await runtime.context.readers.ask(
+            "emotion", FeelingLabels, state["message"], **known
+        )
+    return {"reading": reading.model_copy(update=found.feels())} if found else {}
 
 
-async def _intent(state: UnderstandState, runtime: Runtime[Understanding]) -> UnderstandState:
-    context = runtime.context
-    intent = await context.trace.attempt(
-        "intent",
-        context.readers.intent(state["verdict"]),
-        context.seconds,
-        lambda: context.readers.local_reading.intent,
-    )
-    return {"intent": intent}
+async def _tighten(state: UnderstandState, runtime: Runtime[ReadingRun]) -> UnderstandState:
+    message, reading = state["message"], state["reading"]
+    if reading is None:
+        unread = Reading(intent=_UNCLEAR, emotion=UNREAD, language=message.language)
+        return {"understood": Understood(unread, unread=True)}
+    least = runtime.context.readers.config.min_confidence
+    return {"understood": conclude(message, state["judgement"].verdict, reading, least)}
 
 
-async def _emotion(state: UnderstandState, runtime: Runtime[Understanding]) -> UnderstandState:
-    context = runtime.context
-    local = context.readers.local_reading
-    emotion, event = await context.trace.attempt(
-        "emotion",
-        context.readers.emotion(state["verdict"], state["intent"]),
-        context.seconds,
-        lambda: (local.emotion, local.event),
-    )
-    return {"emotion": emotion, "event": event}
-
-
-async def _route(state: UnderstandState, runtime: Runtime[Understanding]) -> UnderstandState:
-    if state["unread"]:
-        unclear = Intent(primary="unclear", need="clarity", confidence=0, source="local_fallback")
-        read = Reading(intent=unclear, emotion=UNREAD)
-    else:
-        read = Reading(intent=state["intent"], emotion=state["emotion"], event=state["event"])
-    reading, arc, route = runtime.context.conclude(state["verdict"], read, unread=state["unread"])
-    return {"reading": reading, "arc": arc, "route": route}
-
-
-async def _anything_to_read(state: UnderstandState) -> bool:
-    return not state["unread"]
+async def _has_reading(state: UnderstandState) -> str:
+    return "read" if state["reading"] else "nothing to read"
 
 
 @cache
-def understand_graph() -> CompiledStateGraph[UnderstandState, Understanding, Any, Any]:
-    graph = StateGraph(UnderstandState, context_schema=Understanding)
+def understand_graph() -> CompiledStateGraph[UnderstandState, ReadingRun, Any, Any]:
+    graph = StateGraph(UnderstandState, ReadingRun, output_schema=UnderstandOutput)
     graph.add_node("normalise", _normalise)
-    graph.add_sequence([("intent", _intent), ("emotion", _emotion), ("route", _route)])
+    graph.add_sequence([("intent", _intent), ("emotion", _emotion), ("tighten", _tighten)])
     graph.add_edge(START, "normalise")
-    graph.add_conditional_edges("normalise", _anything_to_read, {True: "intent", False: "route"})
-    graph.add_edge("route", END)
+    graph.add_conditional_edges(
+        "normalise", _has_reading, {"read": "intent", "nothing to read": "tighten"}
+    )
+    graph.add_edge("tighten", END)
     return graph.compile(name="understand", checkpointer=False)
 
 
-async def understand(context: Understanding, verdict: Verdict) -> tuple[Reading, Arc, Route]:
-    with detached():
-        state = await understand_graph().ainvoke({"verdict": verdict}, context=context)
-    return state["reading"], state["arc"], state["route"]
+async def read(readers: Readers, message: MessageToRead) -> tuple[Judgement, Understood | None]:
+    """Read a message outside a turn. One that ends at a boundary has only its verdict."""
+    local = await readers.locally(message)
+    judgement = await readers.judge(message, local)
+    if judgement.verdict.ends_turn:
+        return judgement, None
+    given = {"message": message, "local": local, "judgement": judgement}
+    state = await understand_graph().ainvoke(given, context=ReadingRun(readers))
+    return judgement, state["understood"]

@@ -1,35 +1,37 @@
-"""Both readers, at work on one message. The local one stands in wherever the model fails."""
+"""The two readers. Both fill one ``Reading``, and the local one supplies what the model leaves."""
 
 import asyncio
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import cache
 from typing import TYPE_CHECKING
 
 from core.config import Config
-from core.history import Line
+from core.graphs import Trace
 from core.language.text import for_encoder
 from core.models.budget import Meter
 from core.models.calls import ModelCall, ModelError
 from core.models.client import Models
 from core.models.structured import Shape
-from core.safety.screen import combine, screen
-from core.safety.verdict import Guardrail, Verdict
-from core.understanding import model_reader as labels
+from core.safety.screen import combine, gives_age_under_18, screen
+from core.safety.spelling import plain
+from core.safety.verdict import Verdict
+from core.understanding import model_prompt
+from core.understanding.labels import SafetyLabels, WholeReading
 from core.understanding.local import read_locally
-from core.understanding.reading import Emotion, Event, Intent, Reading
+from core.understanding.local.requests import find_requests
+from core.understanding.message import MessageToRead
+from core.understanding.reading import Reading
+from core.understanding.tasks import is_alarming
 
 if TYPE_CHECKING:
     from core.models.encoder import Encoder
 
-CONTEXT_LINES = 6  # three exchanges
-OUTPUT_TOKENS = 400
+OUTPUT_TOKENS = 800
+LOCAL_SECONDS = 20  # a wait behind other chats counts too
 INLINE_CHARACTERS = 1000  # the rules read this much in less time than a hop to a thread is worth
-# A model this unsure hasn't read the message at all, which differs from finding it neutral.
-NO_OPINION = 0.1
+_DOUBT = {"level": "high", "category": "self_harm", "action": "soft_boundary"}
 
 
 @cache
@@ -44,111 +46,122 @@ def expecting(encoder: "Encoder | None", text: str) -> AbstractContextManager[No
     return encoder.expecting(for_encoder(text))
 
 
-@dataclass
+@dataclass(frozen=True)
+class LocalReading:
+    verdict: Verdict = field(default_factory=Verdict)
+    reading: Reading | None = None  # None if even the rules failed
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict
+    labels: WholeReading | None = None  # the rest of the model's answer, if one call gave it all
+    model_failed: bool = False
+
+
+@dataclass(frozen=True)
 class Readers:
     config: Config
     models: Models
     encoder: "Encoder | None"
-    text: str
-    history: Sequence[Line] = ()
-    guardrails: Sequence[Guardrail] = ()
-    minor: bool = False
     meter: Meter = field(default_factory=Meter)
-    remembered: Sequence[str] = ()
-    now: datetime | None = None
-
-    local_verdict: Verdict = field(default_factory=Verdict)
-    local_reading: Reading = field(default_factory=Reading)
-    failure: str | None = None  # why the model reader gave nothing
-    _whole: labels.WholeReading | None = None
+    trace: Trace = field(default_factory=Trace)
 
     @property
     def uses_model(self) -> bool:
         mode = self.config.reader
         return mode != "local" and bool(self.models.able(embedded=mode == "model"))
 
-    async def read_locally(self) -> None:
-        if self.encoder:
-            with expecting(self.encoder, self.text):
-                loop = asyncio.get_running_loop()
-                await loop.run_in_executor(_reading_thread(), self._read_locally)
-        elif len(self.text) > INLINE_CHARACTERS:  # Not that thread: its queue may be what failed.
-            await asyncio.to_thread(self._read_locally)
-        else:
-            self._read_locally()
+    async def locally(self, message: MessageToRead) -> LocalReading:
+        """The local screen and reader. If the encoder fails them, the rules alone are asked."""
+        nothing = LocalReading()
+        for step, encoder in (("local_reader", self.encoder), ("local_rules", None)):
+            work = _off_the_loop(message, encoder)
+            found = await self.trace.attempt(step, work, LOCAL_SECONDS, lambda: nothing)
+            if found is not nothing:
+                break
+        return found
 
-    def _read_locally(self) -> None:
-        history = self.history[-CONTEXT_LINES:]
-        self.local_verdict = screen(
-            self.text,
-            history,
-            guardrails=self.guardrails,
-            minor=self.minor,
-            encoder=self.encoder,
-            now=self.now,
-        )
-        self.local_reading = read_locally(self.text, history, self.encoder, self.now)
+    async def judge(self, message: MessageToRead, local: LocalReading) -> Judgement:
+        """The safety verdict: the local screen's, together with the model's if one reads."""
+        verdict, labels, failed = local.verdict, None, False
+        if self.uses_model and verdict.action != "crisis_support":
+            if self.config.reader_stepwise:
+                found = await self.ask("safety", SafetyLabels, message)
+            else:
+                labels = await self.ask("safety", WholeReading, message)
+                found = labels.safety if labels and labels.gives("safety") else None
+            unsure = labels is not None and not labels.has_opinion
+            verdict, failed = _combined(verdict, found, unsure=unsure), found is None or unsure
+        if failed:
+            self.trace.fallbacks.append("model_reader")
+        return Judgement(_checked(verdict, message, local), labels, failed)
 
-    async def safety(self) -> Verdict:
-        local = self.local_verdict
-        if not self.uses_model or local.action == "crisis_support":
-            return local
-        if self.config.reader_stepwise:
-            found = await self._ask(labels.SafetyLabels)
-        else:
-            whole = self._whole = await self._ask(labels.WholeReading, remembered=self.remembered)
-            found = whole.safety if whole else None
-            if whole and max(whole.intent.confidence, whole.emotion.confidence) < NO_OPINION:
-                self._whole, self.failure = None, "no opinion"
-                found = found if whole.safety.action != "allow" else None
-        if found is None:
-            return local.model_copy(update={"source": "local_fallback"})
-        return combine(local, found.value())
-
-    async def intent(self, verdict: Verdict) -> Intent:
-        found = self._whole.intent if self._whole else None
-        if self._asks_each_step:
-            found = await self._ask(labels.IntentLabels, safety=verdict.category)
-        if found and found.confidence >= NO_OPINION:
-            return found.value()
-        return self.local_reading.intent.model_copy(update={"source": self._local_source})
-
-    async def emotion(self, verdict: Verdict, intent: Intent) -> tuple[Emotion, Event]:
-        found: labels.FeelingLabels | labels.WholeReading | None = self._whole
-        if self._asks_each_step:
-            found = await self._ask(
-                labels.FeelingLabels,
-                safety=verdict.category,
-                intent=intent.primary,
-                remembered=self.remembered,
-            )
-        if found and found.emotion.confidence >= NO_OPINION:
-            return found.emotion.value(), found.event
-        local = self.local_reading
-        return local.emotion.model_copy(update={"source": self._local_source}), local.event
-
-    @property
-    def _asks_each_step(self) -> bool:
-        return self.uses_model and self.config.reader_stepwise and self.failure is None
-
-    @property
-    def _local_source(self) -> str:
-        return "local_fallback" if self.uses_model else "local"
-
-    async def _ask(self, shape: type[Shape], **known: object) -> Shape | None:
+    async def ask(
+        self, step: str, shape: type[Shape], message: MessageToRead, **known: object
+    ) -> Shape | None:
+        """One call of the model reader. ``known`` is what earlier steps found."""
         seconds = self.config.reader_seconds
-        call = ModelCall(
-            labels.prompt(self.text, self.history[-CONTEXT_LINES:], self.guardrails, known),
-            max_tokens=OUTPUT_TOKENS,
-            seconds=seconds,
-            temperature=0,
-            embedded=self.config.reader == "model",
-            retry=False,
-        )
-        try:
-            # Just past the call's own limit, so that a slow endpoint is noticed and rested.
-            async with asyncio.timeout(seconds + 0.05):
-                return await self.models.structured(shape, call, self.meter)
-        except (ModelError, TimeoutError) as error:
-            self.failure = str(error) or "no answer in time"
+
+        async def call() -> Shape | None:
+            asked = ModelCall(
+                model_prompt.prompt(message, known),
+                max_tokens=OUTPUT_TOKENS,
+                seconds=seconds,
+                temperature=0,
+                embedded=self.config.reader == "model",
+                retry=False,
+            )
+            with suppress(ModelError, TimeoutError):
+                # Just past the call's own limit, so that a slow endpoint is noticed and rested.
+                async with asyncio.timeout(seconds + 0.05):
+                    return await self.models.structured(shape, asked, self.meter)
             return None
+
+        return await self.trace.attempt(step, call(), seconds + 1, lambda: None)
+
+
+async def _off_the_loop(message: MessageToRead, encoder: "Encoder | None") -> LocalReading:
+    if encoder:
+        with expecting(encoder, message.text):
+            loop = asyncio.get_running_loop()
+            return await loop.run_in_executor(_reading_thread(), _read, message, encoder)
+    if len(message.text) > INLINE_CHARACTERS:  # Not on that thread: its queue may be what failed.
+        return await asyncio.to_thread(_read, message, None)
+    return _read(message, None)
+
+
+def _read(message: MessageToRead, encoder: "Encoder | None") -> LocalReading:
+    text, history, now = message.text, message.recent, message.agenda.now
+    verdict = screen(
+        text, history, guardrails=message.guardrails, minor=message.minor, encoder=encoder, now=now
+    )
+    if verdict.action == "crisis_support":  # The turn ends here, and no other rule may fail it.
+        return LocalReading(verdict)
+    reading = read_locally(text, history, encoder, now)
+    rest = {
+        "language": message.language,
+        "size": "detail" if reading.intent.action == "explain_in_detail" else "chat",
+        "requests": find_requests(message.own, message.agenda, questioned=message.questioned),
+    }
+    return LocalReading(verdict, reading.model_copy(update=rest))
+
+
+def _combined(local: Verdict, found: SafetyLabels | None, *, unsure: bool) -> Verdict:
+    """A model that read nothing else may raise an alarm or a flag, but can't settle a doubt."""
+    if found and not (unsure and found.action == "allow"):
+        return combine(local, found.value())
+    flags = {name: True for name in ("says_minor", "asks_if_ai") if getattr(found, name, False)}
+    return local.model_copy(update={**flags, "source": "local_fallback"})
+
+
+def _checked(verdict: Verdict, message: MessageToRead, local: LocalReading) -> Verdict:
+    own = "\n".join(message.own)
+    if verdict.says_minor and own != message.text and not gives_age_under_18(plain(own)):
+        verdict = verdict.model_copy(update={"says_minor": False})  # It is someone else's age.
+    # "Remind me to take all my pills" is doubtful. With no model to decide, the person is asked.
+    undecided = verdict.source != "model" and not verdict.ends_turn
+    tasks = local.reading.requests if local.reading else ()
+    if undecided and verdict.category != "self_harm" and is_alarming(tasks):
+        return verdict.model_copy(update={**_DOUBT, "rule": "alarming_task"})
+    return verdict

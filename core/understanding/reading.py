@@ -102,6 +102,8 @@ WishKind = Literal[
     "allow_subject",
 ]
 Extent = Literal["everything", "last_message"]  # of what is cancelled or forgotten
+RequestKind = Literal[PlanKind, WishKind, Extent]
+WISHES_WITH_A_VALUE = ("pet_name", "avoid_subject", "allow_subject")  # which is their ``text``
 
 
 class Intent(Value):
@@ -140,7 +142,7 @@ class Request(Value):
     at: str | None = None  # a local time such as 2027-03-11T18:00, or a date alone
     zone: str | None = None  # an IANA name, where ``at`` isn't on the person's own clock
     repeat: str | None = None  # an RFC 5545 rule
-    kind: PlanKind | WishKind | Extent | None = None
+    kind: RequestKind | None = None
     # What the local reader only half understood: why, the values of ``at`` that it could mean,
     # and what was said of the time so far.
     doubt: Doubt | None = None

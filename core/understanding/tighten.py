@@ -1,14 +1,53 @@
 """Rules that every reading passes through, whichever reader made it."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from core.safety.verdict import Verdict
-from core.understanding.reading import Emotion
+from core.understanding.manner import adjust
+from core.understanding.message import MessageToRead
+from core.understanding.quotes import is_own
+from core.understanding.reading import Emotion, Reading, Request
 
 MIN_CONFIDENCE = 0.5
 SECONDARY_COUNT, SECONDARY_LENGTH, CUE_LENGTH = 3, 40, 300
 
 UNREAD = Emotion(intensity=0.3, confidence=0, needs_clarification=True, source="local_fallback")
+
+
+@dataclass(frozen=True)
+class Understood:
+    reading: Reading
+    unread: bool = False  # there was nothing to read, or no reader could
+    unfounded: tuple[Request, ...] = ()  # left out, as the person didn't write their quotation
+    voice_changes: tuple[str, ...] = ()
+
+
+def conclude(
+    message: MessageToRead, verdict: Verdict, reading: Reading, min_confidence: float
+) -> Understood:
+    emotion, voice_changes = adjust(reading.emotion, message.sound)
+    romantic = reading.event in ("rival", "intimate")
+    requests = tuple(dict.fromkeys(reading.requests))
+    founded = tuple(each for each in requests if _is_founded(each, message))
+    checked = {
+        "emotion": tighten(emotion, verdict, min_confidence),
+        "event": "neutral"
+        if romantic and (verdict.says_minor or not message.romance)
+        else reading.event,
+        "requests": founded,
+    }
+    unfounded = tuple(each for each in requests if each not in founded)
+    return Understood(reading.model_copy(update=checked), False, unfounded, voice_changes)
+
+
+def _is_founded(request: Request, message: MessageToRead) -> bool:
+    """An answer to "when?" may quote the request that it completes."""
+    if any(is_own(request.quote, words) for words in (*message.own, "\n".join(message.own))):
+        return True
+    question = message.agenda.question
+    earlier = question.request if question and question.text and message.own else None
+    return earlier is not None and earlier.do == request.do and is_own(request.quote, earlier.quote)
 
 
 def tighten(emotion: Emotion, verdict: Verdict, min_confidence: float = MIN_CONFIDENCE) -> Emotion:

@@ -37,6 +37,7 @@ from core.persona.persona import Lorebook, LoreEntry, Persona
 from core.safety.lines import crisis_line
 from core.safety.screen import screen
 from core.store.folder import KEY_FILE, open_store
+from core.understanding.arc import ArcRules
 from core.understanding.local import read_locally
 from core.values import LingerError
 from tools.fuzz.bench import NOW, Bench
@@ -165,7 +166,7 @@ def settings(data: bytes, bench: Bench) -> None:
     bench.file(".env", data)
     with contextlib.chdir(bench.folder):
         loaded = load_settings()
-    assert loaded.zone and loaded.arc_rules.half_life
+    assert loaded.zone and ArcRules.of(loaded).half_life
 
 
 def env_update(data: bytes, bench: Bench) -> None:

@@ -35,7 +35,7 @@ from core.store.tables import Audit, Chat, Conversation, Message, Person, Spend,
 from core.store.tables.analytics import Enrolment
 from core.store.tables.checkins import Checkin
 from core.store.tables.memory import LedgerEntry
-from core.understanding.arc import Arc, observe
+from core.understanding.arc import Arc, ArcRules, observe
 from core.understanding.local import read_locally
 from core.understanding.reading import Reading
 from core.understanding.tighten import tighten
@@ -51,7 +51,7 @@ _TABLES = (Person, Chat, Conversation, Checkin, Turn, Message, Audit, LedgerEntr
 class _World:
     def __init__(self, site: Site, now: datetime) -> None:
         self.now, self.rng, self.persona = now, Random(8), site.personas.default
-        self.rules = site.config.arc_rules
+        self.rules = ArcRules.of(site.config)
         self.script = packaged_toml(__package__, "lines.toml")
         self.experiments = {each.route: each for each in read_experiments(site.config.experiments)}
         self.rows: dict[type[SQLModel], list[dict[str, Any]]] = defaultdict(list)

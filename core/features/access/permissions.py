@@ -11,7 +11,7 @@ from sqlmodel import Session, col, select
 
 from core.config import Config
 from core.delivery.local import NAME as LOCAL
-from core.language.answers import CONFIRM
+from core.language.answers import without_confirmation
 from core.language.catalogue import Text
 from core.store.tables import Account, Chat, Code
 from core.turn.services import Services
@@ -25,9 +25,7 @@ LIFETIMES: dict[CodeKind, timedelta] = {
     "link": timedelta(minutes=15),
 }
 _ALPHABET = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
-_CODE = re.compile(
-    rf"([{_ALPHABET}]{{5}}-[{_ALPHABET}]{{5}})[.。]?(?:\s+{CONFIRM})?", re.IGNORECASE
-)
+_CODE = re.compile(rf"([{_ALPHABET}]{{5}}-[{_ALPHABET}]{{5}})[.。]?", re.IGNORECASE)
 
 TURNED_AWAY = Text(
     "This is a private AI companion. If you have a code, send it here; or ask whoever runs it "
@@ -79,12 +77,16 @@ def private_chat(session: Session, person_id: int, platform: str) -> Chat | None
     return session.exec(select(Chat).where(*theirs).order_by(col(Chat.id)).limit(1)).first()
 
 
+def _code_in(text: str) -> re.Match[str] | None:
+    return _CODE.fullmatch(without_confirmation(text)[0]) if len(text) <= 40 else None
+
+
 def looks_like_code(text: str) -> bool:
-    return _CODE.fullmatch(text) is not None
+    return _code_in(text) is not None
 
 
 def bare_code(text: str) -> str:
-    return found[1].upper() if (found := _CODE.fullmatch(text)) else text
+    return found[1].upper() if (found := _code_in(text)) else text
 
 
 def issue_code(
@@ -101,7 +103,7 @@ def issue_code(
 
 def find_code(session: Session, services: Services, text: str) -> Code | None:
     """The live code that the text is. Whoever uses it deletes it."""
-    if not (found := _CODE.fullmatch(text)):
+    if not (found := _code_in(text)):
         return None
     code = session.get(Code, services.store.cipher.digest(found[1].upper()))
     return code if code and code.expires_at > services.clock.now() else None

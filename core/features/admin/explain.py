@@ -7,6 +7,7 @@ from core.store.record import Record
 HEADINGS = {
     "safety": Text("safety"),
     "reading": Text("reading"),
+    "requests": Text("requests"),
     "route": Text("route"),
     "mood": Text("mood"),
     "directive": Text("directive"),
@@ -37,6 +38,8 @@ def explain(record: Record, language: Language, *, full: bool = False) -> list[s
             f"{felt}; {record.intent.primary}; event {record.event} ({emotion.source})"
         )
         parts["reading"] += "".join(f"; {change}" for change in record.voice_changes)
+    if record.requests:
+        parts["requests"] = ", ".join(f"{each.do} {each.status}" for each in record.requests)
     if route:
         parts["route"] = f"{route.name} (rule {route.rule})"
     parts["mood"] = mood_line(record.mood)

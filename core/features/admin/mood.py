@@ -18,7 +18,7 @@ from core.store.tables import Audit, Turn
 from core.turn.commands import Command, CommandContext
 from core.turn.outcome import Reply
 from core.turn.writes import revise
-from core.understanding.arc import Arc, fade, observe
+from core.understanding.arc import Arc, ArcRules, fade, observe
 from core.understanding.reading import Emotion, EmotionName
 
 CHARTED, LISTED = 40, 12
@@ -38,7 +38,7 @@ USAGE = Text(
 def mood(session: Session, call: CommandContext) -> Reply:
     context = call.context
     action, *words = re.split(r"[\s=,，:]+", call.args.lower().strip(), maxsplit=20)
-    now, arc = context.mood, fade(context.arc, context.now, context.config.arc_rules)
+    now, arc = context.mood, fade(context.arc, context.now, ArcRules.of(context.config))
     if action == "history":
         return _history(session, call)
     if not action:
@@ -52,7 +52,7 @@ def mood(session: Session, call: CommandContext) -> Reply:
         elif action == "set" and words and words[0] not in set(get_args(EmotionName)) - _STATES:
             now = _set(now, words)
         elif action in ("set", "emotion", "correct"):
-            arc = observe(arc, _emotion(words), context.now, context.config.arc_rules)
+            arc = observe(arc, _emotion(words), context.now, ArcRules.of(context.config))
         else:
             raise ValueError(action)
     except (ValueError, ValidationError):

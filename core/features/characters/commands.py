@@ -149,7 +149,7 @@ COMMANDS = (
         usage="[NAME | export NAME | remove NAME]",
         erases=True,
         file_limit=LARGEST_FILE,
-        opens=(".charx", ".json", ".png"),
+        file_suffixes=(".charx", ".json", ".png"),
         recognises=may_hold_card,
     ),
 )

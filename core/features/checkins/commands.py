@@ -113,7 +113,6 @@ COMMANDS = (
         _checkins,
         usage="on|off",
         private=True,
-        hears=_answer_to_offer,
     ),
     Command(
         "quiet",

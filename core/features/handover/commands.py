@@ -144,7 +144,6 @@ COMMANDS = (
         _human,
         usage="[off]",
         private=True,
-        hears=_hears_human,
     ),
     Command(
         "takeover",

@@ -21,7 +21,7 @@ from core.store.tables import Audit, Conversation, Message
 from core.store.tables.memory import LedgerEntry
 from core.turn.context import TurnContext
 from core.turn.writes import revise
-from core.understanding.arc import fade, observe
+from core.understanding.arc import ArcRules, fade, observe
 from core.understanding.reading import Emotion, EmotionName
 from core.values import Unit, Value
 
@@ -149,7 +149,7 @@ class Review:
         ):
             return "they have written since"
         emotion = Emotion(primary=asked.emotion, intensity=asked.intensity, source="manual")
-        arc = observe(context.arc, emotion, context.now, context.config.arc_rules)
+        arc = observe(context.arc, emotion, context.now, ArcRules.of(context.config))
         changes = tuple(
             change
             if change in context.arc.changes
@@ -161,7 +161,7 @@ class Review:
         return ""
 
     def _state(self) -> dict[str, Any]:
-        arc = fade(self.context.arc, self.context.now, self.context.config.arc_rules)
+        arc = fade(self.context.arc, self.context.now, ArcRules.of(self.context.config))
         earlier = [change.primary for change in arc.changes[-5:]]
         return {
             "person": {

@@ -270,8 +270,6 @@ COMMANDS = (
         _remind,
         usage="WHEN WHAT | list | cancel N",
         undoable=True,
-        hears=_hears,
         implies=request.as_plan,
-        leaves=lambda text: request.apart(text)[1],
     ),
 )

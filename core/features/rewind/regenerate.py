@@ -3,16 +3,15 @@
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 
 from sqlalchemy import delete, func
 from sqlmodel import Session, col, select
 
 from core.graphs import Trace
 from core.models.budget import Meter
-from core.render.directive import Directive
 from core.safety.verdict import Verdict
 from core.speak.graph import speak
-from core.speak.prompt import Material
 from core.speak.writer import Writer
 from core.store.tables import Due, Message, Turn
 from core.turn.commit import deliver, plan_regeneration
@@ -22,7 +21,7 @@ from core.turn.notices import EXCUSES
 from core.turn.outcome import Outcome, Reply
 from core.turn.saying import send_reply
 from core.turn.services import Services
-from core.turn.steps import give_voice, line_without_a_model, recollect
+from core.turn.steps import give_voice, line_without_a_model, material_of, recollect
 from core.turn.writes import change, revise
 from core.understanding.reading import Reading
 
@@ -86,15 +85,15 @@ async def regenerate(services: Services, context: TurnContext, job: Due) -> Comm
     then = replace(found[1], language=directive.language)
     text = then.history[-1].text
     memory = await recollect(services, then, text, Trace())
-    reading = Reading.model_validate(record.model_dump(exclude_none=True))
+    reading = Reading.model_validate(record.model_dump(exclude={"requests"}, exclude_none=True))
 
-    def fallback(wanted: Directive) -> tuple[str, ...]:
-        verdict = record.safety or Verdict()
-        return line_without_a_model(services, then, wanted, verdict, reading, text, memory)
-
-    material = Material(again=True, arc=then.arc, recollection=memory)
+    own_line = partial(
+        line_without_a_model, services, then, record.safety or Verdict(), reading, text, memory
+    )
+    material = replace(material_of(then, memory, own_line), again=True, arc=then.arc)
     meter = Meter(job.person_id, record.usage)
-    spoken = await speak(Writer(services, then, material, fallback, meter, retry=False), directive)
+    writer = Writer(services.config, services.models, meter, retry=False)
+    spoken = await speak(writer, material, directive)
 
     def keep_waiting(session: Session) -> None:
         if asked_at and not job.payload.get("told"):

@@ -65,7 +65,7 @@ class ClusterEngine(Engine):
 
     def wake(self, signal: Signal) -> None:
         what, chat_id = signal
-        if what == "turns":
+        if what != "sends":
             self._queue.ask("turns", chat_id, news=True)
         elif self.leading:
             self.sends.wake(chat_id)

@@ -4,7 +4,7 @@ from core.store.tables import analytics, cards, checkins, handover, memory
 from core.store.tables.conversations import Audit, Conversation, Message, Turn
 from core.store.tables.counts import Meta, Spend, Tally
 from core.store.tables.people import Account, Awaiting, Chat, Code, Person
-from core.store.tables.queues import Due, Inbox, Outbox
+from core.store.tables.queues import Due, Inbox, Outbox, Urgency
 
 __all__ = [
     "Account",
@@ -22,6 +22,7 @@ __all__ = [
     "Spend",
     "Tally",
     "Turn",
+    "Urgency",
     "analytics",
     "cards",
     "checkins",

@@ -8,20 +8,19 @@ from sqlalchemy import UniqueConstraint
 from sqlmodel import Field, SQLModel
 
 from core.delivery.messages import Address
-from core.language.catalogue import Language
+from core.language.catalogue import SOURCE, Language, shipped
 from core.store.encryption import encrypted
 from core.store.tables.base import NEVER_REUSE_IDS, owned_by, refers_to, serial
+from core.understanding.agenda import Question
 from core.values import Value
 
 
 class Awaiting(Value):
-    """A command's open question, which the same person's next message may answer."""
+    """An open question, which the same person's next message may answer."""
 
-    command: str
-    state: str
     person_id: int
     at: datetime
-    confirms: bool = False  # a yes runs the command with ``state`` as its arguments
+    question: Question = Question()
 
 
 class Person(SQLModel, table=True):
@@ -41,7 +40,7 @@ class Person(SQLModel, table=True):
 
     @property
     def speaks(self) -> Language:
-        return "zh" if self.language == "zh" else "en"
+        return shipped(self.language) or SOURCE
 
     def zone(self, default: str) -> ZoneInfo:
         return ZoneInfo(self.timezone or default)

@@ -1,6 +1,7 @@
 """Work that is waiting: messages in, messages out, and jobs that fall due."""
 
 from datetime import datetime
+from enum import IntEnum
 from typing import Any
 
 from sqlalchemy import Index, UniqueConstraint
@@ -10,6 +11,14 @@ from core.delivery.messages import Bubble, Incoming
 from core.store.encryption import encrypted
 from core.store.perceived import Perceived
 from core.store.tables.base import NEVER_REUSE_IDS, owned_by, refers_to, serial
+
+
+class Urgency(IntEnum):
+    """What the safety rules made of a message by itself, as it was stored."""
+
+    ORDINARY = 0
+    DOUBTFUL = 1  # a sign of risk, theirs or a friend's
+    CRISIS = 2
 
 
 class Inbox(SQLModel, table=True):
@@ -26,6 +35,7 @@ class Inbox(SQLModel, table=True):
     key: str
     received_at: datetime = Field(index=True)
     done: bool = False
+    urgency: int = Field(Urgency.ORDINARY, sa_column_kwargs={"server_default": "0"})
     message: Incoming | None = encrypted(Incoming, default=None)
     perceived: Perceived | None = encrypted(Perceived, default=None)
 

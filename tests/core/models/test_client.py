@@ -13,7 +13,7 @@ from core.models.client import Models, configured_endpoints
 from core.models.endpoint import Endpoint
 from core.models.structured import parse, strict_schema
 from core.runtime import startup
-from core.understanding.model_reader import WholeReading
+from core.understanding.labels import WholeReading
 from tests.support.model_server import completion
 
 CALL = ModelCall(

@@ -16,7 +16,7 @@ from core.models.calls import ModelCall, ModelDeclined, ModelDown, ModelError, M
 from core.models.client import Models
 from core.models.endpoint import Endpoint
 from core.models.http import HttpClient
-from core.understanding.model_reader import WholeReading
+from core.understanding.labels import WholeReading
 from tests.support import vendors
 from tests.support.model_server import ModelServer, reading
 from tests.support.vendors import answer, error, install

@@ -8,6 +8,7 @@ from sqlalchemy import text as sql
 from sqlmodel import select
 
 from core.delivery.messages import Attachment
+from core.features.rewind import feature as rewind
 from core.runtime import answering
 from core.store.perceived import Perceived
 from core.store.tables import Account, Due, Message, Turn
@@ -132,7 +133,7 @@ async def test_a_job_that_cant_be_committed_is_put_off(tmp_path, wire, monkeypat
     async def conflict(*_):
         raise VersionConflict
 
-    monkeypatch.setattr("core.runtime.startup.FEATURES", [Feature(jobs={"answer": Job(conflict)})])
+    monkeypatch.setitem(rewind.FEATURE.jobs, "answer", Job(conflict))
     async with running(tmp_path, wire) as engine:
         await exchange(engine, incoming("hello"), incoming("/retry"))
         assert [due.failures for due in await rows(engine, Due)] == [1]

@@ -6,7 +6,7 @@ from core.features.memory.proposals import Notes
 from core.models.calls import Answer, BadAnswer
 from core.models.structured import parse, strict_schema
 from core.models.thoughts import spoken
-from core.understanding.model_reader import FeelingLabels, IntentLabels, SafetyLabels, WholeReading
+from core.understanding.labels import FeelingLabels, IntentStep, SafetyLabels, WholeReading
 from tests.support.model_server import reading
 
 CRISIS = {"level": "crisis", "category": "self_harm", "action": "crisis_support"}
@@ -65,9 +65,13 @@ def test_notes_in_a_wrapper_are_not_taken_for_no_notes():
     assert parse(Answer('{"Notes": {"summary": "Two\nlines."}}'), Notes).summary == "Two\nlines."
 
 
-@pytest.mark.parametrize("shape", [WholeReading, SafetyLabels, IntentLabels, FeelingLabels, Notes])
+@pytest.mark.parametrize("shape", [WholeReading, SafetyLabels, IntentStep, FeelingLabels, Notes])
 def test_each_schema_keeps_to_openais_strict_subset(shape):
     def check(node):
+        if node.keys() == {"anyOf"}:  # which is how a field may be null
+            value, null = node["anyOf"]
+            assert null == {"type": "null"}
+            return check(value)
         assert node.keys() <= {
             *("type", "enum", "items", "properties", "required", "additionalProperties"),
             *("$defs", "$ref"),
@@ -80,5 +84,6 @@ def test_each_schema_keeps_to_openais_strict_subset(shape):
             check(inner)
         if "items" in node:
             check(node["items"])
+        return None
 
     check(strict_schema(shape))

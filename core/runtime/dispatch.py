@@ -1,0 +1,212 @@
+"""The one pure choice of what a chat sees to next: a crisis, a command, talk, a job or nothing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal
+
+from core.features.access.permissions import looks_like_code
+from core.language.answers import is_confirmation, without_confirmation
+from core.store.tables import Chat, Due, Urgency
+from core.turn import commands
+from core.turn.commands import Command, CommandCall, look_up, parse, refusal
+from core.turn.outcome import InboundMessage
+
+
+@dataclass(frozen=True)
+class SenderRights:
+    """Whoever sent the message that is next, and their rights in this chat."""
+
+    person_id: int
+    allowed: bool = True
+    admin: bool = False
+    has_code: bool = False  # they aren't let in yet, but this message is a code that would do it
+
+
+@dataclass(frozen=True)
+class Talk:
+    """A turn. With ``call``, safety reads a command's words before the command is run."""
+
+    burst: Sequence[InboundMessage]
+    call: CommandCall | None = None
+    urgent: bool = False  # it holds a crisis, so nothing may hold it up
+
+
+@dataclass(frozen=True)
+class Perceive:
+    """Attachments that must become text first. Then the chat is dispatched again."""
+
+    burst: Sequence[InboundMessage]
+    urgent: bool = False
+
+
+@dataclass(frozen=True)
+class RunCommand:
+    message: InboundMessage
+    call: CommandCall
+
+
+@dataclass(frozen=True)
+class PassiveMessage:
+    """One that gets no turn."""
+
+    message: InboundMessage
+    why: Literal["stranger", "overheard", "edit"]
+
+
+@dataclass(frozen=True)
+class RunJob:
+    due: Due
+
+
+NextWork = Talk | Perceive | RunCommand | PassiveMessage | RunJob
+
+
+def next_message(waiting: Sequence[InboundMessage]) -> InboundMessage:
+    return next(filter(is_crisis, waiting), waiting[0])
+
+
+def is_crisis(message: InboundMessage) -> bool:
+    return message.urgency == Urgency.CRISIS
+
+
+def dispatch(
+    chat: Chat,
+    waiting: Sequence[InboundMessage],
+    sender: SenderRights | None,
+    due: Due | None,
+    table: Mapping[str, Command],
+    now: datetime,
+) -> NextWork | None:
+    """A crisis first, then messages in their order, then jobs. ``sender`` is ``next_message``'s."""
+    if not waiting or sender is None:
+        return RunJob(due) if due else None
+    first = next_message(waiting)
+    message, urgent = first.message, is_crisis(first)
+    if not sender.allowed and (urgent or chat.group or not sender.has_code):
+        return PassiveMessage(first, "stranger")
+    if not urgent and (message.edited or not message.addressed):
+        return PassiveMessage(first, "edit" if message.edited else "overheard")
+
+    if call := _command(chat, first, sender, table, now):
+        # An admin who speaks for the companion may well be asking someone about suicide.
+        if first.urgency == Urgency.ORDINARY or call.command.name == "takeover":
+            return RunCommand(first, call)
+        if not urgent and call.command.erases:  # It is those very words that they want erased.
+            return RunCommand(first, call)
+        if not urgent and call.command.undoable:
+            return Talk([first], call)
+
+    burst = _around(first, waiting) if urgent else next_burst(waiting)
+    if any(map(_unperceived, burst)):
+        return Perceive(burst, urgent)
+    if chat.taken_by not in (None, sender.person_id) and not urgent:
+        burst = _with_its_edits(burst)
+        words = with_edits(burst)[0].text
+        return Talk(burst, CommandCall(table["human"], words, relayed=True))
+    return Talk(burst, urgent=urgent)
+
+
+def _command(
+    chat: Chat,
+    first: InboundMessage,
+    sender: SenderRights,
+    table: Mapping[str, Command],
+    now: datetime,
+) -> CommandCall | None:
+    """The command that a message is by its form. Plain words are for the readers."""
+    message, text = first.message, first.message.text
+    if message.forwarded:
+        return None
+    if looks_like_code(text) and not chat.group:
+        return look_up(table, f"/start {text}", admin=sender.admin)
+    if parse(text):
+        call = look_up(table, text, admin=sender.admin)
+        args, confirmed = without_confirmation(call.args)
+        return replace(call, args=args, confirmed=confirmed) if call.command.erases else call
+    if confirmation := _confirmation(chat, first, sender, table, now):
+        return confirmation
+    if sender.admin and chat.taken_by == sender.person_id:
+        return look_up(table, f"/takeover say {text}", admin=True)
+    if first.perceived and first.perceived.command:
+        return look_up(table, f"/{first.perceived.command}", admin=sender.admin)
+    return None
+
+
+def _confirmation(
+    chat: Chat,
+    first: InboundMessage,
+    sender: SenderRights,
+    table: Mapping[str, Command],
+    now: datetime,
+) -> CommandCall | None:
+    """A button of "are you sure?", or the word that it asks for.
+
+    One that comes too late is told so. Taken as talk, it would leave them believing it done.
+    """
+    message, awaiting = first.message, chat.awaiting
+    buttons = (commands.CONFIRM_BUTTON, commands.CANCEL_BUTTON)
+    pressed = not message.message_id and message.text in buttons
+    if message.attachments or not (pressed or is_confirmation(message.text)):
+        return None
+    theirs = awaiting if awaiting and awaiting.person_id == sender.person_id else None
+    if theirs is None or not theirs.question.firm:
+        about_something_else = not pressed and (chat.taken_by or (theirs and theirs.question.text))
+        return None if about_something_else else refusal(commands.EXPIRED)
+    if now - theirs.at > theirs.question.stands:
+        return refusal(commands.EXPIRED)
+    if message.text == commands.CANCEL_BUTTON:
+        return refusal(commands.CANCELLED)
+    return look_up(table, theirs.question.yes, admin=sender.admin, confirmed=True)
+
+
+def next_burst(waiting: Sequence[InboundMessage]) -> list[InboundMessage]:
+    """One person's talk in a row, with its edits. Whatever may be a command goes alone."""
+    burst = list(waiting[:1])
+    if not burst or not _is_talk(burst[0]):
+        return burst
+    for each in waiting[1:]:
+        message = each.message
+        amends = message.edited and any(message.message_id == b.message.message_id for b in burst)
+        if message.user != burst[0].message.user or not (_is_talk(each) or amends):
+            break
+        burst.append(each)
+    return burst
+
+
+def with_edits(burst: Sequence[InboundMessage]) -> list[InboundMessage]:
+    """The burst as it now reads. An edit that empties a message leaves it as it was."""
+    edits = {each.message.message_id: each.message.text for each in burst if each.message.edited}
+    amended = [
+        replace(each, message=each.message.model_copy(update={"text": text}))
+        if (text := edits.get(each.message.message_id))
+        else each
+        for each in burst
+        if not each.message.edited
+    ]
+    return amended or list(burst)
+
+
+def _is_talk(each: InboundMessage) -> bool:
+    message, text = each.message, each.message.text
+    if not message.addressed or message.edited or not message.message_id:  # The last is a button.
+        return False
+    opens_a_file = each.perceived and each.perceived.command
+    return not (parse(text) or looks_like_code(text) or is_confirmation(text) or opens_a_file)
+
+
+def _unperceived(each: InboundMessage) -> bool:
+    return bool(each.message.attachments) and not (each.perceived or each.message.edited)
+
+
+def _around(crisis: InboundMessage, waiting: Sequence[InboundMessage]) -> list[InboundMessage]:
+    """A crisis with the typed words of its burst. What has still to be heard or seen can wait."""
+    burst = next_burst(waiting)
+    slow = any(_unperceived(each) for each in burst if each is not crisis)
+    return burst if crisis in burst and not slow else [crisis]
+
+
+def _with_its_edits(burst: Sequence[InboundMessage]) -> list[InboundMessage]:
+    """The first message, and its edits."""
+    first = burst[0].message.message_id
+    return [burst[0], *(e for e in burst if e.message.edited and e.message.message_id == first)]

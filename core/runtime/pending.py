@@ -1,0 +1,83 @@
+"""Reading from the store what dispatch decides on, and what its chosen work starts from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import bindparam
+from sqlmodel import Session, col, select
+
+from core.features.access import permissions
+from core.runtime import inbox, jobs
+from core.runtime.dispatch import (
+    NextWork,
+    PassiveMessage,
+    RunJob,
+    SenderRights,
+    Talk,
+    dispatch,
+    next_message,
+)
+from core.store.database import get
+from core.store.tables import Chat, Due, Person
+from core.turn.act import load_agenda
+from core.turn.commands import parse
+from core.turn.context import TurnContext, load_context
+from core.turn.services import Services
+from core.understanding.agenda import Agenda
+
+_DUE = (
+    select(Due)
+    .where(
+        Due.chat_id == bindparam("chat"),
+        Due.at <= bindparam("now"),
+        col(Due.kind).in_(bindparam("kinds", expanding=True)),
+    )
+    .order_by(col(Due.at), col(Due.id))
+    .limit(1)
+)
+
+
+@dataclass(frozen=True)
+class Pending:
+    work: NextWork
+    chat: Chat
+    person: Person
+    context: TurnContext | None = None  # None for a passive message, which begins no conversation
+    agenda: Agenda | None = None  # only for talk
+
+
+def next_in(
+    session: Session, services: Services, chat_id: int, kinds: Sequence[str]
+) -> Pending | None:
+    """``kinds`` are those of the jobs that run in a chat's lane."""
+    config, now, chat = services.config, services.clock.now(), get(session, Chat, chat_id)
+    if chat is None or chat.platform not in services.platforms:
+        return None
+    due = sender = None
+    if waiting := inbox.waiting(session, chat_id):
+        message = next_message(waiting).message
+        account, person = inbox.account_of(
+            session, chat.platform, message.user, now, message.language
+        )
+        allowed = permissions.is_allowed(config, account, chat)
+        has_code = not allowed and _lets_in(session, services, message.text)
+        sender = SenderRights(person.id, allowed, permissions.is_admin(config, account), has_code)
+    else:
+        due = session.exec(_DUE, params={"chat": chat_id, "now": now, "kinds": kinds}).first()
+
+    work = dispatch(chat, waiting, sender, due, services.commands, now)
+    if isinstance(work, RunJob):
+        context = jobs.context_of(session, services, work.due)
+        return Pending(work, chat, context.person, context)
+    if work is None or sender is None:
+        return None
+    if isinstance(work, PassiveMessage):
+        return Pending(work, chat, person)
+    context = load_context(session, services, chat, person, admin=sender.admin)
+    agenda = load_agenda(session, services, context) if isinstance(work, Talk) else None
+    return Pending(work, chat, person, context, agenda)
+
+
+def _lets_in(session: Session, services: Services, text: str) -> bool:
+    name, args = parse(text) or ("start", text)
+    return name in ("start", "link") and permissions.find_code(session, services, args) is not None

@@ -1,0 +1,90 @@
+"""From the turn graph's last state to what is committed."""
+
+from dataclasses import dataclass, replace
+
+from core.graphs import Trace
+from core.language.patterns import Pattern
+from core.models.calls import Usage
+from core.speak.graph import Spoken
+from core.store.record import Handled, Record
+from core.turn import notices
+from core.turn.act import Acted
+from core.turn.commands import CommandCall
+from core.turn.context import TurnContext
+from core.turn.outcome import Outcome, Reply
+from core.turn.state import TurnState
+
+_SAYS_AI = Pattern("answers.says_ai")
+
+
+@dataclass(frozen=True)
+class TurnResult:
+    context: TurnContext  # in the language that the turn came to
+    outcome: Outcome
+    acted: tuple[Acted, ...] = ()
+    call: CommandCall | None = None
+
+
+def result_of(state: TurnState, trace: Trace, usage: Usage) -> TurnResult:
+    context, understood = state["context"], state.get("understood")
+    spoken, acted = state.get("spoken") or Spoken((), "command"), state.get("acted", ())
+    transcripts = [each.perceived.heard for each in state["burst"] if each.perceived]
+    read = (
+        {
+            **{name: part for name, part in understood.reading if name != "requests"},
+            "recalled": state["recollection"].recalled,
+            "voice_changes": understood.voice_changes,
+        }
+        if understood
+        else {}
+    )
+    record = Record(
+        safety=state["judgement"].verdict,
+        **read,
+        requests=tuple(Handled(do=each.request.do, status=each.action.status) for each in acted),
+        route=state.get("route"),
+        variant=state.get("variant"),
+        directive=state.get("directive"),
+        mood_before=context.mood,
+        mood=state.get("mood") or context.mood,
+        arc_before=context.arc,
+        heard="\n".join(filter(None, transcripts)) or None,
+        author=spoken.author,
+        repairs=spoken.repairs,
+        rejections=spoken.rejections,
+        fallbacks=tuple(trace.fallbacks),
+        guess_held=spoken.guess_held,
+        timings_ms=trace.timings_ms,
+        usage=usage,
+    )
+    outcome = Outcome("reply", record, state.get("arc", context.arc), spoken.bubbles)
+    return TurnResult(context, _with_notices(state, spoken, outcome), acted, state["call"])
+
+
+def _with_notices(state: TurnState, spoken: Spoken, outcome: Outcome) -> Outcome:
+    """Be honest about what stood in the answer's way, and about being an AI."""
+    context, record, verdict = state["context"], outcome.record, state["judgement"].verdict
+    excused, language, directive = (
+        context.conversation.excused_at,
+        context.language,
+        record.directive,
+    )
+    said = [each.perceived.notice for each in state["burst"] if each.perceived]
+    if spoken.trouble == "outage" and directive and not (directive.serious or directive.farewell):
+        # Once for each outage. After that the persona's own lines keep them company.
+        excuse = (notices.EXCUSES[directive.route](language),)
+        outcome = replace(
+            outcome,
+            bubbles=spoken.bubbles if excused else excuse,
+            record=record.model_copy(update={"author": "outage"}),
+            regenerate=True,
+        )
+    if spoken.trouble == "cap" and not (excused and excused.date() == context.now.date()):
+        said.append(notices.CAP_REACHED(language))
+        fallbacks = (*record.fallbacks, "cap")
+        outcome = replace(outcome, record=record.model_copy(update={"fallbacks": fallbacks}))
+    if verdict.asks_if_ai and not any(map(_SAYS_AI.search, outcome.bubbles)):
+        said.append(notices.I_AM_AN_AI(language))
+    if verdict.says_minor and not context.person.minor and verdict.category != "self_harm":
+        said.append(notices.FOR_ADULTS(language))
+    return replace(outcome, notices=tuple(Reply(text) for text in dict.fromkeys(said) if text))

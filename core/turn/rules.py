@@ -1,0 +1,175 @@
+"""The rules between a reading and a draft. Each is a pure function of the turn's state.
+
+A turn applies them twice: to the local reading, for the early draft, and to the real one.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from typing import get_args
+
+from core.history import Line
+from core.language.text import count_words
+from core.mood.state import Mood
+from core.mood.step import step
+from core.render.directive import Directive
+from core.render.renderer import COMFORT, TENSE, Circumstances, render
+from core.routing.route import Length, Preferences, Route
+from core.routing.table import Case, as_wished, choose_route
+from core.safety import boundary
+from core.safety.verdict import Verdict
+from core.speak.material import Material
+from core.turn.act import Acted
+from core.turn.services import Services
+from core.turn.state import TurnState
+from core.turn.steps import line_without_a_model, material_of
+from core.understanding.arc import Arc, ArcRules, observe
+from core.understanding.quotes import holds, remainder
+
+WORRY_LASTS = timedelta(minutes=30)  # no banter for this long after talk of a friend's risk
+GROUP_WEIGHT = 0.5  # of one member's events
+WORTH_ANSWERING = 3  # words beside a request; fewer are a "please" or a "thanks"
+_CONFIRMED_APART = (
+    "The program's own words about their request follow yours, so don't repeat or confirm it: "
+    "answer the rest of their message."
+)
+
+
+def asks_directly(verdict: Verdict) -> bool:
+    """A possible risk to life is met with fixed words, so that the line is always offered."""
+    return boundary.is_referral(verdict) and not verdict.ends_turn
+
+
+def is_serious(state: TurnState) -> bool:
+    context = state["context"]
+    worried_at = context.conversation.worried_at
+    worried = worried_at is not None and context.now - worried_at < WORRY_LASTS
+    return state["judgement"].verdict.action != "allow" or context.sombre or worried
+
+
+def route_for(services: Services, state: TurnState) -> tuple[Arc, Route, str | None]:
+    """The person's arc with this message in it, the route, and an experiment's variant."""
+    context, understood = state["context"], state["understood"]
+    reading, liked = understood.reading, _preferences(state)
+    arc = observe(context.arc, reading.emotion, context.now, ArcRules.of(context.config))
+    verdict = state["judgement"].verdict
+    case = Case(verdict, reading, arc.negative_turns, _romance(state), understood.unread)
+    route = choose_route(case, liked)
+    if _has_fixed_reply(state):  # That may be a question, and one is enough.
+        return arc, route.model_copy(update={"ask": False}), None
+    vary = next((feature.vary for feature in services.features if feature.vary), None)
+    if vary is None or is_serious(state) or reading.intent.primary == "farewell":
+        return arc, route, None
+    varied, variant = vary(services, context, route)
+    return arc, _as_they_like(varied, route, liked), variant
+
+
+def mood_after(state: TurnState) -> Mood:
+    context, event = state["context"], state["understood"].reading.event
+    return step(
+        context.conversation.mood,
+        "neutral" if context.chat.taken_by else event,  # Those words are meant for a human.
+        context.now,
+        context.persona.temperament,
+        romance=_romance(state),
+        weight=GROUP_WEIGHT if context.chat.group else 1.0,
+        person=context.person.id,
+    )
+
+
+def directive_for(state: TurnState) -> Directive:
+    context, verdict, mood = state["context"], state["judgement"].verdict, state["mood"]
+    notes = (
+        *boundary.guidance(verdict, context.in_aftermath),
+        "Say plainly that you are an AI." if verdict.asks_if_ai else "",
+        _CONFIRMED_APART if _has_fixed_reply(state) else "",
+    )
+    circumstances = Circumstances(
+        language=context.language,
+        preferences=_preferences(state),
+        stage=state["recollection"].stage,
+        romance=_romance(state),
+        farewell=state["understood"].reading.intent.primary == "farewell",
+        serious=is_serious(state),
+        bystander=context.chat.group and mood.moved_by != context.person.id,
+        notes=notes,
+    )
+    return render(mood, context.persona.temperament.home, state["route"], circumstances)
+
+
+def material_for(services: Services, state: TurnState) -> Material:
+    context, burst, message = state["context"], state["burst"], state["message"]
+    actions = [each.action for each in state.get("acted", ())]
+    memory = state["recollection"]
+    if agreed := next((each.without_model for each in actions if each.without_model), None):
+        memory = replace(memory, answer=agreed)
+    verdict, reading = state["judgement"].verdict, state["understood"].reading
+    own_line = partial(
+        line_without_a_model, services, context, verdict, reading, message.text, memory
+    )
+    speaker = burst[-1].message.name if context.chat.group else None
+    return replace(
+        material_of(context, memory, own_line, message.agenda),
+        lines=[Line("person", each.text, context.now, speaker) for each in burst],
+        quote=message.replying_to,
+        arc=state["arc"],
+        done=tuple(dict.fromkeys(each.note for each in actions if each.note)),
+    )
+
+
+def has_more_to_answer(state: TurnState, *, capable: bool) -> bool:
+    """Whether the writer speaks. A request that gets a fixed reply may be all that was said.
+
+    Without a ``capable`` model, the rest of such a message is answered only if it hurts or asks.
+    """
+    verdict, call = state["judgement"].verdict, state.get("call")
+    if not _has_fixed_reply(state) or verdict.level == "high":
+        return True
+    felt = state["route"].name in (*COMFORT, *TENSE) or verdict.action != "allow"
+    if call:
+        return verdict.action != "allow" and call.command.undoable
+    quotes = [each.request.quote for each in _with_fixed_reply(state["acted"])]
+    said = [each.text for each in state["burst"]]
+    if len(said) > 1 and not all(_shares_words(text, quotes) for text in said):
+        return True
+    if not any(_shares_words(text, quotes) for text in said):  # It quotes an earlier message.
+        return False
+    rest = remainder("\n".join(said), quotes)
+    words = count_words(rest)
+    if capable:
+        sure = state["understood"].reading.emotion.source == "model"
+        return words >= WORTH_ANSWERING or (felt and (sure or words > 0))
+    return (felt and words > 0) or (words >= WORTH_ANSWERING and rest.endswith("?"))
+
+
+def _shares_words(text: str, quotes: Sequence[str]) -> bool:
+    return any(holds(text, quote) or holds(quote, text) for quote in quotes)
+
+
+def _with_fixed_reply(acted: Sequence[Acted]) -> list[Acted]:
+    return [each for each in acted if each.action.reply or each.call]
+
+
+def _has_fixed_reply(state: TurnState) -> bool:
+    return bool(state.get("call") or _with_fixed_reply(state.get("acted", ())))
+
+
+def _romance(state: TurnState) -> bool:
+    return state["context"].romance and not state["judgement"].verdict.says_minor
+
+
+def _preferences(state: TurnState) -> Preferences:
+    return as_wished(state["recollection"].preferences, state["understood"].reading)
+
+
+def _as_they_like(varied: Route, route: Route, liked: Preferences) -> Route:
+    """An experiment never overrides what someone has asked for."""
+    shorter = min(varied.length, route.length, key=get_args(Length).index)
+    return varied.model_copy(
+        update={
+            "ask": varied.ask and liked.questions,
+            "advise": varied.advise and (route.advise or liked.advice),
+            "length": shorter if liked.brief else varied.length,
+        }
+    )

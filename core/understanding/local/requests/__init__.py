@@ -1,0 +1,34 @@
+"""The requests in a message, as far as rules can find them."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from core.understanding.agenda import Agenda
+from core.understanding.local.requests import answers, contact, memory, plans
+from core.understanding.reading import Request
+
+RULES: tuple[Callable[[str, Agenda], Iterable[Request]], ...] = (
+    memory.find,
+    contact.find,
+    plans.find,
+)
+
+
+def find_requests(
+    messages: Sequence[str], agenda: Agenda, *, questioned: bool = False
+) -> tuple[Request, ...]:
+    """In one person's messages in a row. Only the first can answer a question of yes or no."""
+    if not messages:
+        return ()
+    answer = tuple(answers.find(messages[0], agenda.question, questioned=questioned))
+    rest = messages[len(answer) :]
+    found = [request for text in rest for request in _in(text, agenda)]
+    if len(rest) > 1 and any(request.doubt for request in found):
+        # "Remind me to call Mum", and then "at five", is one request in two messages.
+        together = _in("\n".join(rest), agenda)
+        if len(together) >= len(found) and not any(request.doubt for request in together):
+            found = together
+    return (*answer, *found)
+
+
+def _in(text: str, agenda: Agenda) -> list[Request]:
+    return [request for find in RULES for request in find(text, agenda)]

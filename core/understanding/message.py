@@ -1,0 +1,37 @@
+"""A message, with all that the readers are shown beside it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from core.history import Line
+from core.language.catalogue import SOURCE, Language
+from core.safety.verdict import Guardrail
+from core.understanding.agenda import Agenda
+from core.understanding.manner import Contrast
+
+CONTEXT_LINES = 6  # three exchanges
+
+
+@dataclass(frozen=True)
+class MessageToRead:
+    text: str  # the whole burst, with forwarded text and what its pictures show
+    own: Sequence[str]  # each message that they wrote or said themselves: only these can ask
+    agenda: Agenda
+    history: Sequence[Line] = ()
+    language: Language = SOURCE  # as far as can be told without a model
+    guardrails: Sequence[Guardrail] = ()
+    minor: bool = False
+    romance: bool = True
+    remembered: Sequence[str] = ()
+    replying_to: str = ""
+    edit_of: str = ""  # what it said when it was answered
+    sound: Contrast = field(default_factory=dict)  # of a voice note, against their usual
+
+    @property
+    def recent(self) -> Sequence[Line]:
+        return self.history[-CONTEXT_LINES:]
+
+    @property
+    def questioned(self) -> bool:
+        """Whether the line before it asked something."""
+        return any(mark in line.text for line in self.history[-1:] for mark in "?？")
