@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: help install init chat run test lint lock manual
+.PHONY: help install init chat run test lint lock manual messages
 
 help:
 	@echo "make chat     talk in the terminal"
@@ -12,6 +12,7 @@ help:
 	@echo "make install  only set up; the command is $(BIN)/linger"
 	@echo "make lint     ruff, mypy and the import rules"
 	@echo "make manual   rewrite the parts of the manual that come from the code"
+	@echo "make messages add new wording to each language's catalogue"
 	@echo "make lock     pin the dependencies again (needs uv)"
 
 install: .venv/.installed
@@ -36,6 +37,9 @@ lint: .venv/.test-installed
 
 manual: install
 	$(BIN)/python -m tools.manual
+
+messages: install
+	$(BIN)/python -m tools.messages
 
 LOCK := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
 	--generate-hashes --no-header --no-annotate

@@ -26,7 +26,10 @@ from core.turn.context import conversation_of
 from core.values import LingerError
 
 _MOOD_FIELDS = {"state", "intensity", "valence", "energy", "control", "intimacy", "since"}
-_READ_FIELDS = ("safety", "intent", "emotion", "event", "route", "directive", "heard", "author")
+_READ_FIELDS = (
+    *("safety", "intent", "emotion", "event", "language", "size", "requests"),
+    *("route", "directive", "heard", "author"),
+)
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from core.persona.definition import BUILT_IN, packaged
 from core.render.manners import HABITS, MANNERS, OCTANTS
 from core.render.renderer import WORDS
 from core.routing.table import RULES
+from core.turn.graph import turn_graph
 from core.understanding.reading import Event
 
 ROOT = Path(__file__).parent.parent
@@ -169,6 +170,11 @@ def routes() -> str:
     )
 
 
+def turn_diagram() -> str:
+    drawn = turn_graph().get_graph(xray=True).draw_mermaid(with_styles=False)
+    return f"```mermaid\n{drawn.expandtabs(2).replace('&nbsp;', '')}```\n"
+
+
 def mood_chart() -> bytes:
     """A compliment at 19:00, a quarrel at 23:00, and an apology at noon the next day."""
     temperament = packaged(BUILT_IN[0]).temperament
@@ -193,6 +199,7 @@ BLOCKS: dict[str, Callable[[], str]] = {
         octants,
         habits,
         routes,
+        turn_diagram,
     )
 }
 

@@ -25,8 +25,8 @@ from core.features.admin.explain import explain as explanation
 from core.features.registry import COMMANDS
 from core.language.text import clean
 from core.runtime.engine import Engine
-from core.runtime.inbox import chat_at
 from core.runtime.startup import Loading, local_models, open_services, warm_up
+from core.store.accounts import chat_at
 from core.store.database import StoreError
 from core.store.folder import exclusive
 from core.store.record import Record

@@ -9,6 +9,7 @@ from core.language.catalogue import Language
 from core.values import Value
 
 Kind = Literal["reply", "command", "checkin", "reminder", "notice"]
+LONGEST_TEXT = 200_000  # characters of one message that are kept
 LATE_AFTER = timedelta(minutes=2)
 
 

@@ -7,33 +7,23 @@ from typing import Any
 from sqlalchemy import bindparam, exists, update
 from sqlmodel import Session, col, select
 
-from core.delivery.messages import Address, Incoming
+from core.delivery.messages import LONGEST_TEXT, Address, Incoming
 from core.graphs import Trace
 from core.language.text import clean, is_traditional
 from core.models.framing import clip
+from core.store.accounts import chat_at
 from core.store.database import insert_new
 from core.store.store import signal
-from core.store.tables import Account, Chat, Inbox, Outbox, Person, Turn, Urgency
+from core.store.tables import Account, Chat, Inbox, Outbox, Turn, Urgency
 from core.turn.commands import parse
 from core.turn.outcome import InboundMessage
 from core.turn.screening import is_crisis, urgency_of
 from core.turn.services import Services
 from core.turn.writes import VersionConflict, change
 
-LONGEST_TEXT = 200_000
 LONGEST_BURST = 20
 SCREEN_SECONDS = 30
 
-_CHAT = select(Chat).where(
-    Chat.platform == bindparam("platform"),
-    Chat.chat == bindparam("chat"),
-    Chat.thread == bindparam("thread"),
-)
-_ACCOUNT = (
-    select(Account, Person)
-    .join(Person)
-    .where(Account.platform == bindparam("platform"), Account.user == bindparam("user"))
-)
 _WAITING = (
     select(col(Inbox.id), col(Inbox.message), col(Inbox.perceived), col(Inbox.urgency))
     .where(col(Inbox.done) == False, Inbox.chat_id == bindparam("chat"))  # noqa: E712
@@ -114,35 +104,6 @@ class Receiver:
 
 def _threads_of(address: Address) -> tuple[Any, ...]:
     return Chat.platform == address.platform, Chat.chat == address.chat
-
-
-def account_of(
-    session: Session, platform: str, user: str, now: datetime, language: str | None = None
-) -> tuple[Account, Person]:
-    """The account and its person, who is new if it hasn't been seen before."""
-    wanted = {"platform": platform, "user": user}
-    if found := session.exec(_ACCOUNT, params=wanted).first():
-        return found
-    person = Person(created_at=now, language=language or "en")
-    session.add(person)
-    session.flush()
-    if not insert_new(session, Account, {**wanted, "person_id": person.id}):
-        session.delete(person)  # On PostgreSQL another unit may have been quicker.
-    return session.exec(_ACCOUNT, params=wanted).one()
-
-
-def chat_at(
-    session: Session, address: Address, user: str, now: datetime, language: str | None = None
-) -> Chat:
-    """The chat at an address, begun by ``user`` if it is new."""
-    place = {"platform": address.platform, "chat": address.chat, "thread": address.thread}
-    if chat := session.exec(_CHAT, params=place).first():
-        return chat
-    owner = None
-    if not address.group:
-        owner = account_of(session, address.platform, user, now, language)[1].id
-    insert_new(session, Chat, {**place, "group": address.group, "person_id": owner})
-    return session.exec(_CHAT, params=place).one()
 
 
 def _cleaned(message: Incoming) -> Incoming:

@@ -17,6 +17,7 @@ from core.runtime.dispatch import (
     dispatch,
     next_message,
 )
+from core.store.accounts import account_of
 from core.store.database import get
 from core.store.tables import Chat, Due, Person
 from core.turn.act import load_agenda
@@ -56,9 +57,7 @@ def next_in(
     due = sender = None
     if waiting := inbox.waiting(session, chat_id):
         message = next_message(waiting).message
-        account, person = inbox.account_of(
-            session, chat.platform, message.user, now, message.language
-        )
+        account, person = account_of(session, chat.platform, message.user, now, message.language)
         allowed = permissions.is_allowed(config, account, chat)
         has_code = not allowed and _lets_in(session, services, message.text)
         sender = SenderRights(person.id, allowed, permissions.is_admin(config, account), has_code)

@@ -154,7 +154,7 @@ def speak_graph() -> CompiledStateGraph[SpeakState, SpeakRun, Any, Any]:
         "check", _after_check, {"passed": END, "again": "compose", "failed": "safe_line"}
     )
     graph.add_edge("safe_line", END)
-    return graph.compile(name="speak", checkpointer=False)
+    return graph.compile(name="speak")
 
 
 async def speak(writer: Writer, material: Material, directive: Directive) -> Spoken:

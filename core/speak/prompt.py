@@ -5,7 +5,8 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from core.history import Line, Role
-from core.language.catalogue import Text
+from core.language.catalogue import SOURCE
+from core.language.patterns import table
 from core.models.calls import ChatMessage, estimate_tokens
 from core.models.framing import clip, defuse
 from core.persona.prompt import describe, examples, lore
@@ -38,9 +39,6 @@ SAMPLES_BEGIN = "Your voice, in made-up exchanges:"
 SAMPLES_END = "None of that happened, so never refer to it. The real chat starts here."
 SILENCE = "(They haven't written anything.)"
 ENOUGH_QUESTIONS = "Your last two messages were questions, so it is better not to ask another."
-WRITE_IN = Text("Write in English")  # Each catalogue names its own language here.
-# A length is told in the unit that a language is measured in: words, or else characters.
-SIZE = Text("{words} words")
 
 
 def compose(
@@ -166,7 +164,7 @@ def _note(material: Material, directive: Directive, background: str, correction:
         *material.done,
         " ".join((*directive.guidance, correction)).strip(),
         ENOUGH_QUESTIONS if tiring and keeps_asking(material) else "",
-        f"{WRITE_IN(directive.language)}, {_size(directive)}.",
+        _form(directive),
     ]
     return "<note>\n" + defuse("\n".join(filter(None, lines))) + "\n</note>"
 
@@ -192,10 +190,12 @@ def _remembered(item: Recalled, material: Material) -> str:
     return f"From {day}, {source}: “{' '.join(clip(item.text, 600).split())}”"
 
 
-def _size(directive: Directive) -> str:
+def _form(directive: Directive) -> str:
+    told = table("language", SOURCE) | table("language", directive.language)
     # Models overshoot, and a reply that fits is better than one that was trimmed.
     words = max(2, round(directive.max_words * 0.75))
-    size = SIZE(directive.language, words=words, characters=round(words / 0.6))
+    size = f"at most {round(words / told['words_per_unit'])} {told['unit']}"
     if directive.max_bubbles == 1:
-        return f"one message of at most {size}"
-    return f"at most {size}, as up to {directive.max_bubbles} texts with a blank line between"
+        return f"{told['write_in']}, one message of {size}."
+    texts = f"up to {directive.max_bubbles} texts with a blank line between"
+    return f"{told['write_in']}, {size}, as {texts}."

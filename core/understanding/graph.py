@@ -102,7 +102,7 @@ def understand_graph() -> CompiledStateGraph[UnderstandState, ReadingRun, Any, A
         "normalise", _has_reading, {"read": "intent", "nothing to read": "tighten"}
     )
     graph.add_edge("tighten", END)
-    return graph.compile(name="understand", checkpointer=False)
+    return graph.compile(name="understand")
 
 
 async def read(readers: Readers, message: MessageToRead) -> tuple[Judgement, Understood | None]:

@@ -24,7 +24,7 @@ def reading(**parts):
         },
     }
     whole = {name: fields | parts.get(name, {}) for name, fields in whole.items()}
-    return {**whole, "event": parts.get("event", "neutral")}
+    return {**parts, **whole, "event": parts.get("event", "neutral")}
 
 
 def is_structured(body):

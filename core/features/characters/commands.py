@@ -6,6 +6,7 @@ from core.delivery.messages import Button, File
 from core.features.handover.desk import Desk
 from core.features.reminders.stored import spared
 from core.language.catalogue import Text
+from core.language.patterns import words
 from core.persona import source, stored_cards
 from core.persona.cards.container import LARGEST_FILE, CardError, may_hold_card
 from core.persona.lines import greeting
@@ -46,7 +47,9 @@ def run(session: Session, call: CommandContext) -> Reply:
         barred = context.chat.group and not context.admin
         return call.say(ADMINS_ONLY) if barred else Reply(_switch(session, call, chosen.id))
     verb, _, name = wanted.partition(" ")
-    action = _ACTIONS.get(verb.lower())
+    action = next(
+        (do for key, do in _ACTIONS.items() if verb.lower() in words(f"characters.{key}")), None
+    )
     chosen = _find(choices, name.strip() or context.persona.id)
     if action and context.chat.group:
         return call.say(IN_PRIVATE)
@@ -139,7 +142,7 @@ def _remove(session: Session, call: CommandContext, chosen: Choice) -> Reply:
     return call.say(REMOVED, name=chosen.name)
 
 
-_ACTIONS = {"export": _export, "导出": _export, "remove": _remove, "删除": _remove}
+_ACTIONS = {"export": _export, "remove": _remove}
 
 COMMANDS = (
     Command(

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ValidationError, create_model
 
+from core.delivery.messages import LONGEST_TEXT
 from core.features.data.files import Fields
 from core.features.data.layout import SECTIONS, VERSION, ExportSection
 from core.features.data.rows import Row, sealed_columns, table_of
@@ -20,7 +21,6 @@ from core.language.regions import parse_region
 from core.language.text import clean
 from core.persona import source, stored_cards
 from core.persona.definition import slug
-from core.runtime.inbox import LONGEST_TEXT
 from core.understanding.manner import Usual
 from core.values import LingerError
 

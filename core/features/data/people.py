@@ -12,7 +12,7 @@ from core.language.text import clean
 from core.mood.state import Mood
 from core.persona.library import Library
 from core.persona.persona import Persona
-from core.runtime.inbox import account_of, chat_at
+from core.store.accounts import account_of, chat_at
 from core.store.tables import Account, Chat, Conversation
 from core.values import LingerError
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from typing import Any, Literal, NamedTuple
 
+from core.delivery.messages import LONGEST_TEXT
 from core.features.data.times import read_times
 from core.history import Role
 from core.language.text import clean
 from core.models.framing import clip
-from core.runtime.inbox import LONGEST_TEXT
 
 LONGEST_NAME = 100
 

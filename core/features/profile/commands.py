@@ -5,7 +5,8 @@ from zoneinfo import ZoneInfo
 
 from sqlmodel import Session
 
-from core.language.catalogue import Language, Text
+from core.language.catalogue import Text, languages
+from core.language.patterns import words
 from core.language.regions import parse_region, region_name
 from core.language.text import fold
 from core.language.zones import parse_zone
@@ -23,10 +24,6 @@ REGION_UNKNOWN = Text("I don't know that country.")
 FIXED = Text("I'll write in English from now on.")
 FOLLOWING = Text("I'll answer in whichever language you write in.")
 LANGUAGE_HOW = Text("Choose with /language en, /language zh or /language auto.")
-LANGUAGES: dict[Language, tuple[str, ...]] = {
-    "en": ("en", "english", "英文", "英语"),
-    "zh": ("zh", "cn", "chinese", "中文", "汉语", "简体中文", "繁体中文"),
-}
 
 
 def timezone(session: Session, call: CommandContext) -> Reply:
@@ -61,11 +58,11 @@ def region(session: Session, call: CommandContext) -> Reply:
 def language(session: Session, call: CommandContext) -> Reply:
     wanted = fold(call.args).replace("_", "-").partition("-")[0]
     person = session.get_one(Person, call.context.person.id)
-    if wanted in ("auto", "自动"):
+    if wanted in words("language.automatic"):
         person.language_fixed = False
         return call.say(FOLLOWING)
-    for code, names in LANGUAGES.items():
-        if wanted in names:
+    for code in languages():
+        if wanted in words("language.names", code):
             person.language, person.language_fixed = code, True
             return Reply(FIXED(code))
     return call.say(LANGUAGE_HOW)
@@ -88,5 +85,5 @@ COMMANDS = (
         private=True,
         chatless=True,
     ),
-    Command("language", Text("Choose my language"), language, "en|zh|auto"),
+    Command("language", Text("Choose my language"), language, "|".join((*languages(), "auto"))),
 )

@@ -1,0 +1,39 @@
+"""Brings each language's catalogue up to date with the wording in the code: ``make messages``."""
+
+from pathlib import Path
+
+from babel.messages.catalog import Catalog
+from babel.messages.extract import extract_from_dir
+from babel.messages.pofile import write_po
+
+from core.language.catalogue import LOCALES, Language, languages, translations
+
+ROOT = Path(__file__).parent.parent
+HEADER = "# Linger in this language. To correct a line, edit its msgstr. Keep each {placeholder}."
+
+
+def wording() -> dict[str, list[str]]:
+    """Each ``Text("…")`` in the code, and the files that hold it."""
+    found: dict[str, list[str]] = {}
+    for package in ("core", "bot"):
+        for path, _, text, *_ in extract_from_dir(ROOT / package, keywords={"Text": None}):
+            if isinstance(text, str):
+                found.setdefault(text, []).append(f"{package}/{path}")
+    return found
+
+
+def update(language: Language, texts: dict[str, list[str]]) -> list[str]:
+    """Returns what has no translation yet."""
+    known = translations(language)
+    catalogue = Catalog(language, header_comment=HEADER, project="Linger", fuzzy=False)
+    for text, files in texts.items():
+        catalogue.add(text, known.get(text, ""), [(file, 0) for file in dict.fromkeys(files)])
+    with (LOCALES / language / "messages.po").open("wb") as file:
+        write_po(file, catalogue, width=100, include_lineno=False)
+    return [text for text in texts if text not in known]
+
+
+if __name__ == "__main__":
+    in_the_code = wording()
+    for each in languages()[1:]:
+        print(f"{each}: {len(update(each, in_the_code))} of {len(in_the_code)} to translate")
