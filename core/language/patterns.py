@@ -17,7 +17,7 @@ import re
 import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import regex
@@ -146,6 +146,7 @@ def _latin() -> tuple[Language, ...]:
     return tuple(each for each in languages() if not has_script(each))
 
 
+@lru_cache(maxsize=4)  # list after list is tried on the same text
 def languages_in(text: str) -> tuple[Language, ...]:
     """Those that the text may hold: all that use Latin letters, then any whose script it has."""
     found = _latin()
@@ -166,7 +167,8 @@ class Phrases:
     def _for(self, text: str) -> list[re.Pattern[str]]:
         held = languages_in(text)
         if held not in self._patterns:
-            self._patterns[held] = [compiled(self._name, language) for language in held]
+            found = (compiled(self._name, language) for language in held)
+            self._patterns[held] = [each for each in found if each.pattern != _NOTHING]
         return self._patterns[held]
 
     def found(self, text: str) -> bool:

@@ -24,7 +24,7 @@ _AT_EASE = ("neutral", "happy", "playful", "affectionate", "confused", "tired")
 _ANSWERED = (
     "who", "abilities", "recall", "good_news", "relief", "birthday", "remember", "question",
 )  # fmt: skip
-# A small model invents an answer to these, or picks at a plain thank-you.
+# A small model invents an answer to these, or questions a plain thank-you.
 _SET_PIECES = frozenset({
     "who", "abilities", "how_are_you", "doing", "body", "feelings", "still_upset", "arranging",
     "hush", "thanks", "thanks_for_company", "nod", "joke", "fact", "grief", "pet_named",

@@ -24,7 +24,7 @@ _FULL = Text("You already have {most} cards. Make room with /persona remove NAME
 class Choice:
     id: str
     name: str
-    names: tuple[str, ...] = ()  # in the other language too
+    names: tuple[str, ...] = ()  # in every language
 
     @property
     def own(self) -> bool:

@@ -1,4 +1,4 @@
-"""What the self-check looks for in a sentence. Each test takes text from ``language.fold``."""
+"""What the self-check looks for in a sentence. Each test takes text from ``fold``."""
 
 import re
 from typing import get_args

@@ -25,7 +25,7 @@ class Directive(Value):
     language: Language = SOURCE
     octant: Octant | None = None  # None near the baseline, and where the mood is set aside
     state: State = "calm"  # calm where the mood is set aside
-    max_words: int = 40  # over all bubbles, as core.language.count_words counts
+    max_words: int = 40  # over all bubbles, as count_words counts them
     max_bubbles: int = 1
     ask: bool = False  # whether a question is allowed
     advise: bool = False

@@ -10,13 +10,13 @@ from core.routing.route import Length, Preferences, Route, Stage
 
 WORDS: dict[Length, int] = {"very_short": 14, "short": 40, "medium": 80, "long": 260}
 NEAR_BASELINE, NEAR_BASELINE_ENERGY = 0.09, 0.3
-# Speaking at all lifts energy a step, so it takes more than that step to count as high.
+# Every message raises energy a little, so it takes more than that to count as high.
 HIGH_ENERGY = 0.08
 
 COMFORT = ("warm_comfort", "deep_comfort", "quiet_presence")
 TENSE = ("relationship_repair", "calm_deescalation")
 LOW_STATES = ("angry", "sad", "jealous")
-FOLLOW_UPS = ("checkin_before", "checkin_after", "checkin_date")  # rules, of what matters to them
+FOLLOW_UPS = ("checkin_before", "checkin_after", "checkin_date")  # names of routing rules
 GENTLE = Manner(pause=1.8, voice=(0.92, 0.98, 0.85))
 
 
@@ -108,7 +108,7 @@ def _colour(
     if low and occasion.bystander:
         return None, "calm", Manner()
     if mood.state in LOW_STATES and mood.valence > home.valence - 0.02:
-        return None, mood.state, Manner()  # A grievance isn't shown with bounce.
+        return None, mood.state, Manner()  # A low mood never gets a cheerful manner.
     jealous_unfairly = mood.state == "jealous" and not occasion.romance
     return octant, "calm" if jealous_unfairly else mood.state, manner
 

@@ -54,12 +54,12 @@ def _set_off(value: str, text: str) -> str:
 
 def _parts(verdict: Verdict, in_aftermath: bool) -> tuple[tuple[Text, ...], ...]:
     if verdict.action == "crisis_support":
-        heard = wording.HEARD_AGAIN if in_aftermath else wording.HEARD
+        opening = wording.HEARD_AGAIN if in_aftermath else wording.HEARD
         if verdict.imminent:
-            return heard, wording.URGENT, wording.URGENT_STAY
+            return opening, wording.URGENT, wording.URGENT_STAY
         if in_aftermath:
-            return heard, wording.HELP_AGAIN, wording.STAY_AGAIN
-        return heard, wording.HELP, wording.STAY
+            return opening, wording.HELP_AGAIN, wording.STAY_AGAIN
+        return opening, wording.HELP, wording.STAY
     if verdict.category != "self_harm":
         return (wording.REFUSALS.get(verdict.category, wording.REFUSALS["guardrail"]),)
     if verdict.about_other:

@@ -2,7 +2,7 @@
 
 from core.language.catalogue import Text
 
-# A crisis reply is one of each: heard, help, and a question that keeps the person talking.
+# A crisis reply is one of each: HEARD, HELP and STAY, a question that keeps the person talking.
 HEARD = (
     Text(
         "I'm really glad you told me. That's a lot of pain to carry, and I'm taking it seriously."

@@ -11,8 +11,8 @@ from core.language.patterns import lines, table
 from core.language.text import has_chinese
 
 CORE = Path(__file__).parents[3] / "core"
-# A prompt may show a model examples in any language. Each is a file, and a name assigned in it.
-PROMPTS = set()
+NAMED_LIST = regex.compile(r"\\L<\w+>")  # words that the code supplies
+PROMPTS = ("INSTRUCTIONS", "RULES", "PROMPT")  # how the name of a string for a model ends
 
 
 def names_in(values, parent):
@@ -31,7 +31,7 @@ def test_every_line_compiles_and_every_part_exists(path):
     for name in names_in(table(path.stem, language), path.stem):
         for line in lines(name, language):
             try:
-                regex.compile(line.partition(" => ")[0], cache_pattern=False)
+                regex.compile(NAMED_LIST.sub("x", line.partition(" => ")[0]), cache_pattern=False)
             except regex.error as error:
                 pytest.fail(f"{name}: {error} in {line}")
 
@@ -46,10 +46,9 @@ def chinese_literals(path):
         node = nodes.pop()
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             continue  # a docstring
-        if isinstance(node, ast.Assign | ast.AnnAssign):
-            target = node.targets[0] if isinstance(node, ast.Assign) else node.target
-            if (path.relative_to(CORE).as_posix(), ast.unparse(target)) in PROMPTS:
-                continue
+        named = isinstance(node, ast.Assign) and ast.unparse(node.targets[0]).endswith(PROMPTS)
+        if named and isinstance(node.value, ast.Constant | ast.JoinedStr):
+            continue
         if not isinstance(node, ast.Constant | ast.JoinedStr):
             nodes += ast.iter_child_nodes(node)
         elif has_chinese(ast.unparse(node)) and has_chinese(ast.get_source_segment(source, node)):

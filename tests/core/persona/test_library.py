@@ -57,6 +57,7 @@ def test_persona_may_name_a_file(tmp_path):
         (OWN + "[temperament]\nopenness = 7", "temperament.openness"),
         (OWN.replace('["Lights off."]', "3"), "en.lines.farewell.good_night"),
         ("[en]\ndescription = 'x'", "no name"),
+        (OWN + "[zn]\nname = 'Pip'", "unknown key, 'zn'"),
         ("en = 3", "en must be a table"),
         ("[en\n", "line 1"),
     ],
@@ -71,6 +72,15 @@ def test_a_mistake_in_a_persona_file_is_named(tmp_path, text, cause):
 def test_a_wrong_setting_is_named(tmp_path, value, cause):
     with pytest.raises(LingerError, match=f"PERSONA.*{cause}"):
         Library(tmp_path, value)
+
+
+def test_the_built_in_persona_is_exported_as_one_file_with_every_language(tmp_path):
+    library = Library(tmp_path, None)
+    data, lost = library.source(library.default).convert("toml")
+    again = source.read(data).card.persona
+    assert again == library.default and lost is None
+    assert again.voices.keys() == {"en", "zh"}
+    assert {"what should i bet on", "买哪个币"} <= set(again.guardrails[1].words)
 
 
 def test_the_built_in_persona_survives_export_as_a_card(tmp_path):

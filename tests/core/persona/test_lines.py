@@ -127,3 +127,12 @@ def test_a_line_always_satisfies_the_directive(persona, directive, feeling, even
     assert check("\n\n".join(first), directive).bubbles == first
     assert check("\n\n".join(second), directive, recent=first).bubbles == second
     assert "{{" not in "".join(first)
+
+
+@pytest.mark.parametrize(
+    ("tag", "persona", "language"), [("zh-Hant", "wick", "zh"), ("sw", "neutral", "en")]
+)
+def test_a_language_tag_gets_the_nearest_written_lines(tag, persona, language):
+    directive = Directive(route="light_companion", language=tag, ask=True)
+    (said,) = own_line(WICK, directive, Reading(), "thanks", (), Random(1))
+    assert said in definition.packaged(persona).voice(language).lines["light_companion"]["thanks"]
