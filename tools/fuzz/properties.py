@@ -5,6 +5,7 @@ import io
 import json
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, timedelta
 from random import Random
 from zoneinfo import ZoneInfo
@@ -23,10 +24,10 @@ from core.features.data.restore import restore
 from core.features.data.times import read_times
 from core.features.handover import rules as handover
 from core.features.memory import keeping, query
-from core.features.reminders import questions, request
 from core.features.reminders.stored import Reminder
 from core.language.catalogue import Language
 from core.language.dates.describe import describe
+from core.language.dates.written import read_schedules
 from core.language.regions import parse_region
 from core.language.text import clean
 from core.language.zones import parse_zone
@@ -37,8 +38,10 @@ from core.persona.persona import Lorebook, LoreEntry, Persona
 from core.safety.lines import crisis_line
 from core.safety.screen import screen
 from core.store.folder import KEY_FILE, open_store
+from core.understanding.agenda import Agenda, Question
 from core.understanding.arc import ArcRules
 from core.understanding.local import read_locally
+from core.understanding.local.requests.reminders import find
 from core.values import LingerError
 from tools.fuzz.bench import NOW, Bench
 from tools.fuzz.mutation import as_text
@@ -202,17 +205,13 @@ def place(data: bytes, _: Bench) -> None:
 def reminder(data: bytes, _: Bench) -> None:
     """A time lies ahead, can be said back and stored, and is followed by a later one."""
     text, _gap, reply = clean(as_text(data)).partition("\n")
-    request.spot(text)
-    request.apart(text)
-    draft = request.read(text)
-    draft = (reply and questions.answered(draft, reply[:100], NOW, _ZONE)) or draft
-    try:
-        schedules = questions.settle(draft, NOW, _ZONE)
-    except questions.Open as asked:
-        questions.choices(asked.unclear, NOW, _ZONE, "en")
-        return
-    for schedule in schedules:
-        first, kept = schedule.first(_ZONE), Reminder(what=draft.what, schedule=schedule)
+    agenda = Agenda(NOW, _ZONE)
+    found = [*find(text, agenda), *find(f"/remind {text}", agenda)]
+    assert all(each.quote in f"/remind {text}" for each in found)
+    found += find(reply, replace(agenda, question=Question(text="?", request=found[-1])))
+    for request in (each for each in found if each.at and each.do != "change_reminder"):
+        schedule = read_schedules(request.at, request.zone, request.repeat, NOW, _ZONE)[0]
+        first, kept = schedule.first(_ZONE), Reminder(what=request.text or "", schedule=schedule)
         assert first > NOW and all(describe(schedule, NOW, _ZONE, each) for each in _LANGUAGES)
         assert Reminder.model_validate_json(kept.model_dump_json()) == kept
         rest = schedule.after(first, _ZONE)

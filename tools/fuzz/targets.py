@@ -63,7 +63,9 @@ TARGETS = {
     "command": Target(holds.command, seeds.COMMANDS, message),
     "quiet-hours": Target(holds.quiet_hours, seeds.QUIET_HOURS, message, _TIMES),
     "place": Target(holds.place, seeds.PLACES, message, "core/zones.py core/safety/lines.py"),
-    "reminder": Target(holds.reminder, seeds.REMINDERS, message, f"{_TIMES} core/reminders/r*.py"),
+    "reminder": Target(
+        holds.reminder, seeds.REMINDERS, message, f"{_TIMES} core/language/locales/*/reminders.toml"
+    ),
     "safety": Target(holds.safety, seeds.MESSAGES, message, _SAFETY),
     "reader": Target(holds.reader, seeds.MESSAGES, message, "core/language/locales/*/cues.toml"),
     "memory": Target(holds.memory, seeds.MESSAGES, message, "core/memory/[dp]*.py"),

@@ -151,7 +151,9 @@ class ExportImporter:
             reminder: stored.Reminder = row["payload"]
             rest = reminder.schedule.after(self.now, zone)
             if rest and len(here) < stored.MAX_REMINDERS and row["key"] not in here:
-                payload = stored.Reminder(what=reminder.what, schedule=rest).model_dump(mode="json")
+                payload = reminder.model_copy(update={"schedule": rest, "name": ""}).model_dump(
+                    mode="json"
+                )
                 conversation = conversations[row["conversation_id"]]
                 self._plan(conversation, stored.KIND, row["key"], rest.first(zone), payload)
                 here.add(row["key"])

@@ -1,14 +1,13 @@
-"""The job that rings a reminder. No gate holds it, and no model words it."""
+"""Where reminders join the engine, and the job that rings one. No gate or quiet hour holds it."""
 
 from dataclasses import replace
-from datetime import datetime
 from functools import partial
 
 from sqlmodel import Session
 
 from core.delivery.messages import LATE_AFTER
 from core.features.checkins.writing import is_cool
-from core.features.reminders import stored
+from core.features.reminders import changing, listing, saving, setting, stored, writing
 from core.features.reminders.commands import COMMANDS
 from core.features.reminders.stored import Reminder
 from core.language.catalogue import Text
@@ -36,11 +35,7 @@ _FOR = Text("{name}: {line}")
 
 
 def _words(
-    services: Services,
-    context: TurnContext,
-    reminder: Reminder,
-    due_at: datetime,
-    directive: Directive,
+    services: Services, context: TurnContext, reminder: Reminder, directive: Directive
 ) -> tuple[str, ...]:
     """The mood picks the frame. The person's own words are never trimmed."""
     language, what = context.language, reminder.what
@@ -48,8 +43,6 @@ def _words(
     line = frame(language, what=what) if what else _WORDLESS(language)
     if reminder.name:
         line = _FOR(language, name=reminder.name, line=line)
-    if context.now - due_at > LATE_AFTER:
-        line += "\n" + _LATE(language, moment=moment(due_at, context.now, context.zone, language))
     return (line,)
 
 
@@ -57,40 +50,59 @@ async def _ring(services: Services, context: TurnContext, job: Due) -> Commit:
     reminder = Reminder.model_validate(job.payload)
     due_at = reminder.schedule.first(context.zone)
     current = await services.store.run(lambda s: conversation_of(s, services, context.chat))
-    if (
-        current.id != context.conversation.id or due_at > context.now
-    ):  # a new persona, or a new zone
+    # They have changed persona or time zone since it was planned.
+    if current.id != context.conversation.id or due_at > context.now:
         moved = replace(context, conversation=current)
-        return lambda session: stored.add(session, moved, reminder, key=job.key)
+        return lambda session: stored.plan(session, moved, reminder, job.key, None)
 
-    # One late word is enough, whether it was Linger that was down or the platform.
+    composed = reminder.composed and saving.may_compose(context)
+    words = partial(_words, services, context, reminder)
+    plain = Purpose("reminder", _ROUTE, words, uses_model=False)
+    late = context.now - due_at > LATE_AFTER
+    # However many were missed, one late message is sent, whether Linger or the platform was down.
     rest = reminder.schedule.after(context.now, context.zone)
-    purpose = Purpose(
-        "reminder",
-        _ROUTE,
-        partial(_words, services, context, reminder, due_at),
-        uses_model=False,
+    purpose = replace(
+        writing.purpose(context, reminder) if composed else plain,
         expires_at=rest.first(context.zone) if rest else None,
-        if_late="" if context.now - due_at > LATE_AFTER else _HELD_UP(context.language),
+        if_late="" if late else _HELD_UP(context.language),
     )
     outcome = await write_first(services, context, purpose)
+    if late:
+        when = moment(due_at, context.now, context.zone, context.language)
+        *earlier, last = outcome.bubbles
+        bubbles = (*earlier, f"{last}\n{_LATE(context.language, moment=when)}")
+        outcome = replace(outcome, bubbles=bubbles, voiced=None)
 
     def commit(session: Session) -> None:
         if context.chat.reachable:
             commit_said(session, services, context, outcome)
+            if not composed:
+                stored.note_ring(session, context, job)
         if rest:
             again = reminder.model_copy(update={"schedule": rest})
-            stored.add(session, context, again, key=job.key, turn_id=job.turn_id)
+            stored.plan(session, context, again, job.key, job.turn_id)
 
     return commit
 
 
 async def _let_go(*_: object) -> None:
-    """A cancelled reminder can no longer be restored. The row's removal is the whole job."""
+    """It can no longer be restored or snoozed. The row's removal is the whole job."""
 
 
 FEATURE = Feature(
     commands=COMMANDS,
+    requests={
+        "remind": setting.set_new,
+        "write_to_me": setting.set_new,
+        "change_reminder": changing.change,
+        "cancel_reminder": listing.cancel,
+        "list_reminders": listing.show,
+    },
+    agenda=stored.agenda,
     zone_changed=stored.rezone,
-    jobs={stored.KIND: Job(_ring), stored.CANCELLED: Job(_let_go, background=True)},
+    jobs={
+        stored.KIND: Job(_ring),
+        stored.CANCELLED: Job(_let_go, background=True),
+        stored.RUNG: Job(_let_go, background=True),
+    },
 )

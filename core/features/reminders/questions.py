@@ -1,102 +1,103 @@
-"""Asking what an unclear time means, and taking in the answer."""
+"""What is asked when a request can't be done as it stands: when, and which one."""
 
-import re
-from datetime import datetime, tzinfo
+from collections.abc import Sequence
+from datetime import date
 
-from core.features.reminders.request import Draft, read
+from core.delivery.messages import Button
+from core.features.reminders.stored import MAX_LENGTH, Reminder, ReminderEntry
 from core.language.catalogue import Language, Text
-from core.language.dates.describe import day_name
-from core.language.dates.find import answer
-from core.language.dates.parts import Parts
-from core.language.dates.resolve import (
-    MAX_YEARS,
-    MIN_REPEAT_MINUTES,
-    Doubt,
-    Unclear,
-    guess,
-    resolve,
-)
-from core.language.dates.schedule import Schedule
-from core.language.text import fold
+from core.language.dates.describe import day_name, describe
+from core.language.dates.resolve import MAX_YEARS, MIN_REPEAT_MINUTES, Doubt
+from core.turn.actions import Action, RequestContext
+from core.turn.context import TurnContext
+from core.turn.outcome import Reply
+from core.understanding.agenda import Question
+from core.understanding.reading import Request
 
-QUESTIONS: dict[Doubt, Text] = {
-    "when": Text("When should I remind you?"),
+_WHEN = Text("When should I remind you?")
+_QUESTIONS: dict[Doubt, Text] = {
     "what_time": Text("At what time?"),
     "which_day": Text("On which day?"),
-    "either": Text("Do you mean {first} or {second}?"),
-    "past": Text("That time has already passed. When should I remind you?"),
-    "no_such": Text("There's no such date or time. When should I remind you?"),
-    "too_far": Text("I can look up to {years} years ahead. When should I remind you?").filled(
-        years=MAX_YEARS
-    ),
+    "past": Text("That time has already passed. {when}"),
+    "no_such": Text("There's no such date or time. {when}"),
+    "too_far": Text("I can look up to {years} years ahead. {when}").filled(years=MAX_YEARS),
     "too_often": Text(
         "I can repeat a reminder at most every {minutes} minutes. How often should it be?"
     ).filled(minutes=MIN_REPEAT_MINUTES),
+    "odd_repeat": Text("I can't keep to that pattern. How should it repeat?"),
     "lunar": Text("I don't know the lunar calendar. Which date is that in the Western one?"),
 }
-_TASK = re.compile(r"(?:to|about) \w")
-_RANK = re.compile(r"(?:the )?(?:(first|former)|second|latter)(?: one)?|(第一个|前者)|第二个|后者")
+_WHEN_TO = {
+    "write_to_me": Text("When should I write?"),
+    "change_reminder": Text("When should it be instead?"),
+}
+_EITHER = Text("Do you mean {first} or {second}?")
+_ONE_AT_A_TIME = Text("There's another that I haven't set, as its time wasn't clear. Ask me again.")
+_WHICH = Text("Which one? Say its number.\n{lines}")
+_NO_MATCH = Text("I can't find that reminder. ")
+NONE = Text("You have no reminders.")
+_LINE = Text("{when}: {what}")
+_MESSAGE = Text("{when}: a message from me")
+_MESSAGE_ABOUT = Text("{when}: a message from me ({what})")
 
 
-class Open(Exception):
-    """One of a draft's times is unclear."""
+def ask_when(
+    call: RequestContext, request: Request, doubt: Doubt, keys: tuple[str, ...] = ()
+) -> Action:
+    """``keys`` are the reminders that the answer will replace."""
+    language = call.context.language
+    note = f"Nothing was set or changed{about(request.text)}, as the time is unclear ({doubt})."
+    if any(action.status == "asked" for _, action in call.before):
+        return Action("refused", note, Reply(_ONE_AT_A_TIME(language)))
+    picks = _picks(request.choices, call.context)
+    when = _WHEN_TO.get(request.do, _WHEN)
+    if len(picks) == 2:
+        first, second = picks
+        text = _EITHER(language, first=first, second=second)
+    else:
+        text = _QUESTIONS.get("which_day" if doubt == "either" else doubt, when)(
+            language, when=when
+        )
+    buttons = tuple(Button(label=label, command=f"/remind {pick}") for label, pick in picks.items())
+    # Enough of the text is kept to tell later that it is too long.
+    kept = {"doubt": doubt, "text": request.text and request.text[: MAX_LENGTH + 1], "quote": ""}
+    asks = Question(text=text, request=request.model_copy(update=kept), keys=keys)
+    return Action("asked", f"{note} They are being asked.", Reply(text, buttons, asks=asks))
 
-    def __init__(self, index: int, unclear: Unclear) -> None:
-        super().__init__(unclear.doubt)
-        self.index, self.unclear = index, unclear
 
-
-def settle(draft: Draft, now: datetime, zone: tzinfo) -> list[Schedule]:
-    schedules = []
-    for index, parts in enumerate(draft.times):
-        try:
-            schedules.append(resolve(parts, now, zone))
-        except Unclear as unclear:
-            raise Open(index, unclear) from None
-    return schedules
-
-
-def choices(unclear: Unclear, now: datetime, zone: tzinfo, language: Language) -> dict[str, str]:
+def _picks(choices: Sequence[str], context: TurnContext) -> dict[str, str]:
     """Each reading as it is shown, and the answer that picks it."""
-    options, today = unclear.options, now.astimezone(zone).date()
-    if len({option.hour for option in options}) > 1:
-        clocks = sorted(f"{option.hour:02}:{option.minute:02}" for option in options)
-        return dict(zip(clocks, clocks, strict=True))
-    ends = (
-        Parts(year=o.year, month=o.month, day=o.day, hour=23, minute=59, exact=True)
-        for o in options
-    )
-    days = sorted(found.start.date() for parts in ends if (found := guess(parts, now, zone)))
-    return {day_name(day, today, language): day.isoformat() for day in days}
+    today, picks = context.now.astimezone(context.zone).date(), {}
+    for choice in choices:
+        day, _, clock = choice.partition("T")
+        picks[clock or day_name(date.fromisoformat(day), today, context.language)] = clock or day
+    return picks
 
 
-def _with_task(draft: Draft, more: Draft, text: str) -> Draft | None:
-    """Someone who said only "remind me" may give the task next, with or without its time."""
-    if more.what and more.times != (Parts(),):
-        return Draft(what=more.what, times=tuple(map(draft.times[0].corrected, more.times)))
-    return Draft(what=more.what, times=draft.times) if _TASK.match(fold(text)) else None
+def ask_which(call: RequestContext, shown: Sequence[ReminderEntry], *, found: bool) -> Action:
+    """``shown`` is the whole list. With ``found`` off, their words fitted none of it."""
+    language, note = call.context.language, "No reminder was changed or cancelled"
+    if not shown:
+        return Action("refused", f"{note}: they have none.", Reply(NONE(language)))
+    text = _WHICH(language, lines=numbered(call.context, shown))
+    text = text if found else _NO_MATCH(language) + text
+    request = call.request.model_copy(update={"number": None, "text": None})
+    asks = Question(text=text, request=request, keys=tuple(entry.key for entry in shown))
+    return Action("asked", f"{note}. They are being asked which they mean.", Reply(text, asks=asks))
 
 
-def answered(draft: Draft, text: str, now: datetime, zone: tzinfo) -> Draft | None:
-    """The draft with ``text`` taken in, or None if that isn't about the time."""
-    index, picks = 0, []
-    try:
-        settle(draft, now, zone)
-    except Open as open_:
-        index, picks = open_.index, list(choices(open_.unclear, now, zone, "en").values())
-    if len(picks) == 2 and (rank := _RANK.fullmatch(fold(text).strip(" .!。"))):
-        text = picks[0] if rank[1] or rank[2] else picks[1]
-    parts, several = draft.times[index], read(text)
-    if len(several.times) > 1 and not several.what:
-        return Draft(what=draft.what, times=tuple(map(parts.corrected, several.times)))
-    if (said := answer(text)) is None:
-        return None if draft.what else _with_task(draft, several, text)
-    if picks and said.tomorrow:  # Said again, it can only be the one that was shown as tomorrow.
-        said = said.but(tomorrow=False)
-    if said.every:
-        parts = parts.but(interval=1)
-    if said.hour is not None and said.exact:
-        parts = parts.but(part=None)
-    times = list(draft.times)
-    times[index] = parts.corrected(said)
-    return Draft(what=draft.what, times=tuple(times))
+def about(what: str | None) -> str:
+    """For a note to the writer."""
+    return f" for “{' '.join(what.split())[:120]}”" if what else ""
+
+
+def line(context: TurnContext, reminder: Reminder, language: Language | None = None) -> str:
+    language, what = language or context.language, " ".join(reminder.what.split())
+    when = describe(reminder.schedule, context.now, context.zone, language)
+    if reminder.composed:
+        return (_MESSAGE_ABOUT if what else _MESSAGE)(language, when=when, what=what)
+    return _LINE(language, when=when, what=what) if what else when
+
+
+def numbered(context: TurnContext, shown: Sequence[ReminderEntry]) -> str:
+    return "\n".join(f"{n}. {line(context, entry.reminder)}" for n, entry in enumerate(shown, 1))

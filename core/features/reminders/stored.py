@@ -1,23 +1,34 @@
 """Each reminder is one Due row, which holds its words encrypted."""
 
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import timedelta
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, or_, select
 
-from core.language.dates.schedule import Schedule
-from core.store.tables import Chat, Due, Turn
+from core.language.dates.schedule import Schedule, wall_clock
+from core.language.dates.written import write_schedule
+from core.store.tables import Chat, Due, Message, Turn
 from core.turn import due
 from core.turn.context import TurnContext, conversation_of
 from core.turn.services import Services
+from core.understanding.agenda import Agenda, AgendaItem
 from core.values import Value
 
-KIND, CANCELLED = "reminder", "cancelled_reminder"
-RESTORABLE_FOR = timedelta(days=1)
+KIND, CANCELLED, RUNG = "reminder", "cancelled_reminder", "rung_reminder"
+RESTORABLE_FOR, SNOOZABLE_FOR = timedelta(days=1), timedelta(hours=3)
 MAX_REMINDERS, MAX_LENGTH = 100, 500
+
+_ROWS = (
+    select(Due)
+    .where(
+        Due.person_id == bindparam("person"),
+        col(Due.kind).in_(bindparam("kinds", expanding=True)),
+    )
+    .order_by(col(Due.at), col(Due.id))
+)
 
 
 class Reminder(Value):
@@ -26,45 +37,107 @@ class Reminder(Value):
     what: str
     schedule: Schedule
     name: str = ""  # in a group: theirs, as that group knows it
+    composed: bool = False  # the companion writes a message of its own about ``what``
 
 
 @dataclass(frozen=True)
 class ReminderEntry:
     key: str
     reminder: Reminder
+    chat_id: int
+    conversation_id: int
 
 
-def add(
-    session: Session,
-    context: TurnContext,
-    reminder: Reminder,
-    *,
-    key: str = "",
-    turn_id: int | None = None,
-) -> str:
-    key, at = key or secrets.token_hex(6), reminder.schedule.first(context.zone)
-    payload = reminder.model_dump(mode="json")
+@dataclass(frozen=True)
+class ReminderChange:
+    """What one request does. It is an Action's ``apply``, which later requests can inspect."""
+
+    context: TurnContext
+    removes: tuple[str, ...] = ()  # keys
+    adds: tuple[ReminderEntry, ...] = ()
+
+    def __call__(self, session: Session, message: Message) -> None:
+        remove(session, self.context, self.removes, message.turn_id)
+        for entry in self.adds:
+            named = entry.reminder.model_copy(
+                update={"name": message.speaker or entry.reminder.name}
+            )
+            row = Due(
+                kind=KIND,
+                key=entry.key,
+                at=entry.reminder.schedule.first(self.context.zone),
+                chat_id=entry.chat_id,
+                conversation_id=entry.conversation_id,
+                person_id=self.context.person.id,
+                turn_id=message.turn_id,
+                payload=named.model_dump(mode="json"),
+            )
+            session.add(row)
+        session.flush()
+
+
+def plan(
+    session: Session, context: TurnContext, reminder: Reminder, key: str, turn_id: int | None
+) -> None:
+    at, payload = reminder.schedule.first(context.zone), reminder.model_dump(mode="json")
     due.plan(session, context, KIND, at, key=key, payload=payload, turn_id=turn_id)
-    return key
 
 
-def _rows(session: Session, person_id: int) -> list[Due]:
-    rows = select(Due).where(Due.person_id == person_id, Due.kind == KIND)
-    return list(session.exec(rows.order_by(col(Due.at), col(Due.id))))
+def note_ring(session: Session, context: TurnContext, job: Due) -> None:
+    """Keep the one that has just rung for a few hours, so that it can be snoozed."""
+    key, payload = f"{context.chat.id}:{context.person.id}", {**job.payload, "key": job.key}
+    until = context.now + SNOOZABLE_FOR
+    due.plan(session, context, RUNG, until, key=key, payload=payload, turn_id=job.turn_id)
 
 
-def entries(session: Session, person_id: int, chat_id: int | None = None) -> list[ReminderEntry]:
-    """A person's reminders, soonest first: all of them, or those set in one chat."""
-    return [
-        ReminderEntry(row.key, Reminder.model_validate(row.payload))
-        for row in _rows(session, person_id)
-        if chat_id in (None, row.chat_id)
-    ]
+def _rows(session: Session, person_id: int, *kinds: str) -> list[Due]:
+    return list(session.exec(_ROWS, params={"person": person_id, "kinds": kinds}))
 
 
-def remove(session: Session, context: TurnContext, keys: list[str], turn_id: int | None) -> None:
+def _entry(row: Due) -> ReminderEntry:
+    reminder = Reminder.model_validate(row.payload)
+    return ReminderEntry(row.key, reminder, row.chat_id, row.conversation_id)
+
+
+def entries(session: Session, person_id: int) -> list[ReminderEntry]:
+    """A person's reminders, soonest first."""
+    return [_entry(row) for row in _rows(session, person_id, KIND)]
+
+
+def agenda(session: Session, context: TurnContext, so_far: Agenda) -> Agenda:
+    """A group is shown only what was set in it."""
+
+    def item(key: str, row: Due, at: datetime | None = None) -> AgendaItem:
+        reminder = Reminder.model_validate(row.payload)
+        local = wall_clock(at or reminder.schedule.first(context.zone), context.zone)
+        return AgendaItem(key, reminder.what, local, write_schedule(reminder.schedule)[2])
+
+    reminders, rang = [], None
+    for row in _rows(session, context.person.id, KIND, RUNG):
+        here = row.chat_id == context.chat.id
+        if row.kind == KIND and (here or not context.chat.group):
+            reminders.append(item(row.key, row))
+        elif row.kind == RUNG and here and row.at > context.now:
+            rang = item(row.payload["key"], row, row.at - SNOOZABLE_FOR)
+    return replace(so_far, reminders=tuple(reminders), rang=rang)
+
+
+def set_in(session: Session, person_id: int, turn_id: int) -> list[ReminderEntry]:
+    """Those that a turn set, and that are still to ring."""
+    return [_entry(row) for row in _rows(session, person_id, KIND) if row.turn_id == turn_id]
+
+
+def was_withdrawn(session: Session, person_id: int, turn_id: int) -> bool:
+    """Whether a later turn has lately cancelled or replaced one that this turn set."""
+    rows = _rows(session, person_id, CANCELLED)
+    return any(row.payload["set_in"] == turn_id != row.turn_id for row in rows)
+
+
+def remove(
+    session: Session, context: TurnContext, keys: tuple[str, ...], turn_id: int | None
+) -> None:
     """They are kept for a day, tied to the turn that cancelled them, in case that is undone."""
-    for row in _rows(session, context.person.id):
+    for row in _rows(session, context.person.id, KIND) if keys else ():
         if row.key in keys:
             row.payload = {**row.payload, "set_in": row.turn_id}
             row.kind, row.at, row.turn_id = CANCELLED, context.now + RESTORABLE_FOR, turn_id
@@ -87,7 +160,7 @@ def rezone(session: Session, _: Services, context: TurnContext) -> None:
 
     One whose hour has already gone by there rings now, and not never.
     """
-    for row in _rows(session, context.person.id):
+    for row in _rows(session, context.person.id, KIND):
         row.at = Reminder.model_validate(row.payload).schedule.first(context.zone)
         row.revision += 1
 

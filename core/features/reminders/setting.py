@@ -1,0 +1,71 @@
+"""Setting a reminder, a timer, a snooze, or a message that a person asks for."""
+
+from sqlmodel import Session
+
+from core.features.reminders import stored, targets
+from core.features.reminders.questions import ask_when
+from core.features.reminders.saving import (
+    SETS,
+    SNOOZE_WORD,
+    is_among,
+    may_compose,
+    new_entry,
+    put,
+    schedules_of,
+    unlikeness,
+)
+from core.features.reminders.stored import (
+    Reminder,
+)
+from core.language.dates.resolve import Unclear
+from core.language.patterns import Pattern
+from core.language.text import clean, fold
+from core.turn.actions import Action, RequestContext
+from core.understanding.reading import Request
+
+_TIMER_WORD = Pattern("reminders.timer_word")
+
+
+def set_new(session: Session, call: RequestContext) -> Action | None:
+    """The handler of ``remind`` and ``write_to_me``."""
+    context = call.context
+    request, replaced = _completed(call)
+    earlier = stored.set_in(session, context.person.id, call.edits) if call.edits else []
+    if call.edits and not earlier and stored.was_withdrawn(session, context.person.id, call.edits):
+        return None  # What they said later outranks an edit of what they said first.
+    try:
+        schedules = schedules_of(request, context)
+    except Unclear as unclear:
+        if call.edits and not earlier and unclear.doubt == "past":
+            return None  # It has rung.
+        return ask_when(call, request, unclear.doubt, replaced or tuple(e.key for e in earlier))
+    what, composed = request.text or "", request.do == "write_to_me" and may_compose(context)
+    wanted = [Reminder(what=what, schedule=each, composed=composed) for each in schedules]
+    if earlier:
+        if all(is_among(each, earlier, context) for each in wanted):
+            return None
+        left = [entry for entry in earlier if entry.key not in targets.removed_before(call)]
+        left.sort(key=lambda entry: unlikeness(entry.reminder, wanted[0], context))
+        replaced = tuple(entry.key for entry in left[: len(wanted)])
+    return put(session, call, request, [new_entry(context, each) for each in wanted], replaced)
+
+
+def _completed(call: RequestContext) -> tuple[Request, tuple[str, ...]]:
+    """The request with what it leaves to be understood, and the keys of what it replaces."""
+    request, rang, quote = call.request, call.agenda.rang, fold(call.request.quote)
+    text, repeat, keys = clean(request.text or ""), request.repeat, ()
+    is_timer = _TIMER_WORD.search(quote) and not SNOOZE_WORD.search(quote)
+    asked = None if is_timer else targets.open_question(call, *SETS)
+    if asked and asked.request and (not text or fold(text) == fold(asked.request.text or "")):
+        earlier = asked.request
+        if earlier.doubt not in ("too_often", "odd_repeat"):
+            repeat = repeat or earlier.repeat
+        filled = {"do": earlier.do, "text": earlier.text, "repeat": repeat}
+        return request.model_copy(update=filled), asked.keys
+    if rang and request.do == "remind" and not is_timer:
+        snoozes = SNOOZE_WORD.search(quote)
+        if not text and (snoozes or targets.just_rang(call)):
+            text = rang.text
+        if snoozes and text == rang.text and repeat == rang.repeat:
+            repeat = None  # A snooze rings once, and the series goes on as it was.
+    return request.model_copy(update={"text": text or None, "repeat": repeat}), keys
