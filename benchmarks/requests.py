@@ -52,9 +52,7 @@ def score_talk(path: Path, *, show: bool) -> None:
     each = (time.process_time() - start) / len(turns) * 1000
     for turn in taken if show else ():
         print(f"  false: {turn}")
-    print(
-        f"{path.name}: {len(taken)} of {len(turns)} turns taken for a request; {each:.2f} ms each"
-    )
+    print(f"{path.name}: {len(taken)} of {len(turns)} turns taken for one; {each:.2f} ms each")
 
 
 def main() -> None:

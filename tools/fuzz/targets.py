@@ -41,6 +41,7 @@ class Target:
         return True
 
 
+_REMINDERS = f"{_TIMES} core/language/locales/*/reminders.toml"
 _SAFETY = "core/language/locales/*/risk*.toml core/language/locales/*/con*.toml"
 _TIMES = "core/when/english.py core/when/chinese.py core/when/find.py"
 TARGETS = {
@@ -63,9 +64,7 @@ TARGETS = {
     "command": Target(holds.command, seeds.COMMANDS, message),
     "quiet-hours": Target(holds.quiet_hours, seeds.QUIET_HOURS, message, _TIMES),
     "place": Target(holds.place, seeds.PLACES, message, "core/zones.py core/safety/lines.py"),
-    "reminder": Target(
-        holds.reminder, seeds.REMINDERS, message, f"{_TIMES} core/language/locales/*/reminders.toml"
-    ),
+    "reminder": Target(holds.reminder, seeds.REMINDERS, message, _REMINDERS),
     "safety": Target(holds.safety, seeds.MESSAGES, message, _SAFETY),
     "reader": Target(holds.reader, seeds.MESSAGES, message, "core/language/locales/*/cues.toml"),
     "memory": Target(holds.memory, seeds.MESSAGES, message, "core/memory/[dp]*.py"),

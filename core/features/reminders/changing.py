@@ -127,11 +127,11 @@ def _moved(old: Schedule, request: Request, context: TurnContext) -> list[Schedu
         at, zone = request.at, request.zone
     elif zone == "UTC":  # A countdown that is to repeat follows their own clock from now on.
         at, zone = local.isoformat(), None
-    times = mentions(aligned(request.quote))
-    if old.repeat and request.at and times and (times[-1].parts.weekdays or times[-1].parts.day):
-        # "Move it to Tuesday": a rule that names one day takes the new one from ``at``.
-        if len(old.repeat.weekdays) <= 1 and not (old.repeat.nth or old.repeat.between):
-            dayless = old.repeat.model_copy(update={"weekdays": (), "day": None, "month": None})
-            rule = write_schedule(old.model_copy(update={"repeat": dayless}))[2]
+    # "Move it to Tuesday": a rule that names one day takes the new one from ``at``.
+    repeat, times = old.repeat, mentions(aligned(request.quote))
+    new_day = request.at and times and (times[-1].parts.weekdays or times[-1].parts.day)
+    if new_day and repeat and len(repeat.weekdays) <= 1 and not (repeat.nth or repeat.between):
+        dayless = repeat.model_copy(update={"weekdays": (), "day": None, "month": None})
+        rule = write_schedule(old.model_copy(update={"repeat": dayless}))[2]
     fields = {"at": at, "zone": zone, "repeat": request.repeat or rule}
     return schedules_of(request.model_copy(update=fields), context)

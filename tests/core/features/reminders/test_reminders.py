@@ -161,7 +161,7 @@ async def test_a_crisis_outranks_a_reminder(chat):
 
 
 async def test_limits_are_stated_and_words_stay_words(chat, monkeypatch):
-    monkeypatch.setattr("core.features.reminders.commands.MAX_REMINDERS", 1)
+    monkeypatch.setattr("core.features.reminders.saving.MAX_REMINDERS", 1)
     assert "500" in (await chat.say("/remind 5pm " + "x" * 100_000)).text
     await chat.say("/remind 5pm {what} *a* <b>")
     assert "up to 1" in (await chat.say("/remind 6pm more")).text
