@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from core.understanding.agenda import Agenda
-from core.understanding.local.requests import answers, contact, memory, plans
+from core.understanding.local.requests import answers, contact, memory, plans, reminders
 from core.understanding.reading import Request
 
 RULES: tuple[Callable[[str, Agenda], Iterable[Request]], ...] = (
+    reminders.find,
     memory.find,
     contact.find,
     plans.find,

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from tests.support.histories import bring, exported
 from tests.support.model_server import reading
 
 GOOD_MORNING = "could you text me every morning around 8? just a good morning"
@@ -56,3 +57,19 @@ async def test_one_asked_for_before_their_age_was_known_rings_as_a_reminder(chat
     await chat.say("can you check on me at 9pm?")
     await chat.say("I'm 15 years old")
     assert [each.kind for each in await chat.wait(days=1)] == ["reminder"]
+
+
+async def test_with_the_spending_cap_reached_the_written_line_is_sent(model, open_chat):
+    chat = await open_chat(**model.settings, reader="local", daily_tokens=100)
+    await chat.say("can you check on me at 9pm?")
+    assert [each.author for each in await chat.wait(days=1)] == ["persona"]
+    assert model.requests == []
+
+
+async def test_it_is_still_a_message_after_export_and_import(open_chat):
+    old = await open_chat()
+    await old.say(GOOD_MORNING, user="ana")
+    new = await open_chat(start=old.now)
+    await new.say("hello", user="ana")
+    bring(new, await exported(old, "ana"), user="ana")
+    assert [(each.kind, each.at.hour) for each in await new.wait(days=1)] == [("checkin", 8)]
