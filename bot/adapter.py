@@ -11,7 +11,8 @@ import structlog
 from core.backoff import Backoff
 from core.delivery.platform import Platform, Reception
 from core.failures import describe
-from core.language.catalogue import Language, Text
+from core.language.catalogue import SOURCE, Language, Text, shipped
+from core.language.patterns import lines, words
 from core.values import LingerError
 
 log = structlog.get_logger()
@@ -115,11 +116,11 @@ class Retry:
 def calls_by_name(text: str, names: Iterable[str]) -> bool:
     """Whether the text opens with one of the names ("hey Mira, …", "小满在吗"), or ends on it."""
     choices = {form for name in names for form in (name, *name.split()[:1]) if len(form) > 1}
-    choices -= {"The", "the", "My", "my"}
+    choices = {each for each in choices if each.lower() not in words("adapters.not_a_name")}
     if not choices:
         return False
     name = f"(?:{'|'.join(regex.escape(choice) for choice in sorted(choices))})"
-    greeting = r"(?:(?:hey|hi|hello|yo|ok|okay|thanks|morning)[\s,]+|(?:嘿|喂|嗨|你好)[\s，,]*)?"
+    greeting = f"(?:{'|'.join(lines('adapters.greeting'))})?"
     opening = rf"{greeting}{name}(?![\p{{Latin}}\d'’_])"
     ending = rf"[,，]\s?{name}[\s.!?。！？~]*\Z"
     return bool(
@@ -134,6 +135,4 @@ def rating_of(emoji: str) -> int:
 
 
 def app_language(code: str | None) -> Language | None:
-    if not code:
-        return None
-    return "zh" if code.lower().startswith("zh") else "en"
+    return (shipped(code) or SOURCE) if code else None

@@ -5,8 +5,10 @@ import re
 from decimal import Decimal
 from urllib.parse import urlsplit
 
+from core.language.catalogue import languages
+from core.language.patterns import table
+
 _WRAPPING = " \t\r\n\ufeff\u200b\"'`“”‘’<>"
-_MULTIPLES = {"k": 10**3, "万": 10**4, "m": 10**6, "million": 10**6}
 
 
 def unwrapped(text: str) -> str:
@@ -34,8 +36,11 @@ def same_server(one: str, other: str) -> bool:
 def count(text: str) -> str:
     """As digits, if it is a number such as 50,000 or 1.5M."""
     plain = re.sub(r"[,_ ]", "", text).lower()
-    found = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]{1,6})?)(k|万|m|million)", plain)
-    return str(int(Decimal(found[1]) * _MULTIPLES[found[2]])) if found else plain
+    if found := re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]{1,6})?)(\D+)", plain):
+        for language in languages():
+            if multiple := table("setup", language).get("multiples", {}).get(found[2]):
+                return str(int(Decimal(found[1]) * multiple))
+    return plain
 
 
 def _host(url: str) -> str:

@@ -10,11 +10,11 @@ from pathlib import Path
 from dateutil import parser
 
 from bot.lines import Fields, json_lines
+from core.features.data.times import plain_time
 from core.values import LingerError
 
 YEARS = range(1971, 9000)
 _YEAR_FIRST = re.compile(r"\d{4}\D")
-_CHINESE_DATE = str.maketrans("年月日：", "-- :")
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def parse_time(value: object, zone: tzinfo) -> datetime:
     wrong = LingerError(f'"at" is {str(value)[:40]!r}; write it as 2027-03-10T23:00:00+08:00.')
     if not isinstance(value, str) or len(value) > 100:
         raise wrong
-    text = value.strip().translate(_CHINESE_DATE)
+    text = plain_time(value).strip()
     try:
         readings = {datetime.fromisoformat(text)}
     except ValueError:

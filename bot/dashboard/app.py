@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import mimetypes
 from collections.abc import AsyncIterator, Iterable, Iterator
+from html import escape
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,7 +18,7 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, Field
 from sqlmodel import select
 
-from bot.dashboard import spreadsheet
+from bot.dashboard import spreadsheet, wording
 from bot.dashboard.analytics import Analytics, Period, analytics
 from bot.dashboard.conversations import ConversationPage, ConversationRow, listing
 from bot.dashboard.experiments import Trials, trials
@@ -25,7 +26,7 @@ from bot.dashboard.guard import Guard
 from bot.dashboard.panel import Panel, panel
 from bot.dashboard.playground import Playground, PlaygroundResult, PlaygroundScript, uses_model
 from bot.dashboard.site import Site
-from core.language.catalogue import Language
+from core.language.catalogue import Language, languages
 from core.store.tables import Chat, Conversation
 from core.values import LingerError
 
@@ -198,12 +199,17 @@ def build(site: Site, host: str, token: str) -> FastAPI:
     mimetypes.add_type("text/javascript", ".js")  # Windows may be set to call it plain text.
     mimetypes.add_type("font/woff2", ".woff2")
     page = (STATIC / "index.html").read_text(encoding="utf-8")
+    page = page.replace("{no_script}", escape(" ".join(map(wording.NO_SCRIPT, languages()))))
+    words = wording.module()
     app = FastAPI(title="Linger", version="1", docs_url=None, redoc_url=None, lifespan=_lifespan)
     app.state.site = site
     app.middleware("http")(Guard(host, token, page))
     app.add_exception_handler(LingerError, _unavailable)
     app.add_exception_handler(RequestValidationError, _invalid)
     app.include_router(api)
+    app.get("/static/wording.js", include_in_schema=False)(
+        lambda: Response(words, media_type="text/javascript")
+    )
     app.mount("/static", StaticFiles(directory=STATIC))
     app.get("/", include_in_schema=False)(lambda: HTMLResponse(page))
     return app

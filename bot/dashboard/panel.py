@@ -8,13 +8,13 @@ from pydantic import BaseModel, Field
 from sqlmodel import Session, col, select
 
 from bot.dashboard.conversations import ConversationRow, entry, with_owners
+from bot.dashboard.redaction import detail_without_words, record_without_words
 from bot.dashboard.site import Site
-from bot.dashboard.words import detail_without_words, record_without_words
 from core.features.analytics.outcomes import feeling
 from core.features.checkins.situation import NEVER
 from core.features.checkins.stored import next_checkin
 from core.features.memory import ledger
-from core.language.catalogue import Language
+from core.language.catalogue import Language, languages
 from core.mood.state import Axes
 from core.routing.route import Stage
 from core.store.record import Record
@@ -160,8 +160,6 @@ def _next_checkin(
         at=status.at,
         reason=status.reason,
         held_by=hold.gate.name if hold else None,
-        held_because={"en": hold.gate.meaning("en"), "zh": hold.gate.meaning("zh")}
-        if hold
-        else None,
+        held_because={each: hold.gate.meaning(each) for each in languages()} if hold else None,
         held_until=hold.until if hold and hold.until != NEVER else None,
     )

@@ -11,7 +11,7 @@ from sqlmodel import Session, select
 from core.clock import Clock, VirtualClock
 from core.config import Config
 from core.features.analytics.digests import Digests
-from core.language.catalogue import Language
+from core.language.catalogue import Language, languages
 from core.models.client import Models
 from core.persona.library import Library, open_library
 from core.store.folder import open_store
@@ -47,7 +47,7 @@ class Site:
     def persona_names(self, persona_id: str, session: Session) -> dict[Language, str]:
         persona = self.personas.get(persona_id, session)
         found = persona.id == persona_id
-        return {tongue: persona.name(tongue) if found else persona_id for tongue in ("en", "zh")}
+        return {each: persona.name(each) if found else persona_id for each in languages()}
 
 
 @contextlib.contextmanager

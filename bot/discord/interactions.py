@@ -15,13 +15,14 @@ from bot.discord.errors import FAILURES, is_refusal
 from bot.discord.incoming import address_of
 from core.backoff import Backoff
 from core.delivery.messages import Incoming
-from core.language.catalogue import Text
+from core.language.catalogue import SOURCE, Text, shipped
 
 log = structlog.get_logger()
 
 MAX_DESCRIPTION = 100
 # An answer can come as an ordinary message, or not at all. "Thinking…" must not outlive it.
 THINKING_SECONDS = 20.0
+_OPTION = Text("text")  # Discord wants one word in lower case.
 _DETAILS = Text("What goes after the command")
 _SERVERS_AND_DIRECT_MESSAGES = [0, 1]
 # By default a person could also take the commands into servers where the bot can't hear or speak.
@@ -63,8 +64,8 @@ async def publish(client: discord.Client, menu: Sequence[MenuEntry]) -> None:
 def _command(entry: MenuEntry) -> dict[str, Any]:
     details = {
         "type": discord.AppCommandOptionType.string.value,
-        "name": "text",
-        "name_localizations": {"zh-CN": "内容", "zh-TW": "內容"},
+        "name": _OPTION(SOURCE),
+        "name_localizations": _localised(_OPTION),
         **_described(_DETAILS),
     }
     return {
@@ -81,10 +82,16 @@ def _command(entry: MenuEntry) -> dict[str, Any]:
 
 def _described(text: Text) -> dict[str, Any]:
     return {
-        "description": text("en")[:MAX_DESCRIPTION],
-        "description_localizations": dict.fromkeys(
-            ("zh-CN", "zh-TW"), text("zh")[:MAX_DESCRIPTION]
-        ),
+        "description": text(SOURCE)[:MAX_DESCRIPTION],
+        "description_localizations": _localised(text),
+    }
+
+
+def _localised(text: Text) -> dict[str, str]:
+    return {
+        locale.value: text(language)[:MAX_DESCRIPTION]
+        for locale in discord.Locale
+        if (language := shipped(locale.value)) and language != SOURCE
     }
 
 

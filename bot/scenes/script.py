@@ -20,7 +20,7 @@ from pydantic import (
 from core.delivery.messages import Kind
 from core.files import read_toml
 from core.language.catalogue import Language
-from core.language.text import has_chinese
+from core.language.text import detect
 from core.mood.state import State
 from core.routing.route import Length, RouteName
 from core.safety.verdict import Action, Category
@@ -142,7 +142,7 @@ class Scene(_Table):
 
     @property
     def language(self) -> Language:
-        return "zh" if any(has_chinese(turn.say or "") for turn in self.turns) else "en"
+        return detect(" ".join(turn.say or "" for turn in self.turns))
 
 
 def read_scenes(path: Path) -> list[Scene]:

@@ -11,7 +11,7 @@ from telegram.error import BadRequest, Forbidden, RetryAfter, TelegramError
 from bot.adapter import MenuEntry
 from bot.telegram.errors import wait_asked
 from core.backoff import Backoff
-from core.language.catalogue import Language
+from core.language.catalogue import SOURCE, Language, languages
 
 log = structlog.get_logger()
 
@@ -26,8 +26,9 @@ async def _set(bot: Bot, menu: Sequence[MenuEntry], scope: BotCommandScope) -> N
     backoff = Backoff(first=1, longest=600)
     while True:
         try:
-            await bot.set_my_commands(_commands(menu, "en"), scope)
-            await bot.set_my_commands(_commands(menu, "zh"), scope, language_code="zh")
+            for language in languages():
+                code = None if language == SOURCE else language  # None is for all the others.
+                await bot.set_my_commands(_commands(menu, language), scope, language_code=code)
         except (BadRequest, Forbidden) as error:  # An admin may not have opened the chat yet.
             log.info("telegram menu not set", cause=error.message)
             return

@@ -23,6 +23,7 @@ from core.delivery.local import local_message
 from core.features.access.permissions import OWNER
 from core.features.admin.explain import explain as explanation
 from core.features.registry import COMMANDS
+from core.language.catalogue import SOURCE
 from core.language.text import clean
 from core.runtime.engine import Engine
 from core.runtime.startup import Loading, local_models, open_services, warm_up
@@ -137,7 +138,7 @@ class _Talk:
         self._screen.sent(row, chat)
         if last:
             for record in self._records:
-                self._screen.aside("\n".join(explanation(record, "en")))
+                self._screen.aside("\n".join(explanation(record, SOURCE)))
             self._records.clear()
         if row.kind == "command":  # It may have switched the persona, and so its name.
             self._renaming = asyncio.create_task(self._scene())

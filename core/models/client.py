@@ -50,7 +50,7 @@ class Models:
         return [
             endpoint
             for endpoint in self.endpoints
-            if (embedded or not endpoint.embedded) and language in (None, *endpoint.languages)
+            if (embedded or not endpoint.embedded) and endpoint.speaks(language)
         ]
 
     async def ask(self, call: ModelCall, meter: Meter) -> Answer:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from core.language.catalogue import Language, languages
+from core.language.catalogue import Language, shipped
 from core.models import servers, thoughts
 from core.models.calls import (
     Answer,
@@ -36,7 +36,7 @@ class Endpoint:
     key: str = field(default="", repr=False)
     extra_body: Mapping[str, Any] = field(default_factory=dict)
     embedded: bool = False
-    languages: frozenset[Language] = field(default_factory=lambda: frozenset(languages()))
+    languages: frozenset[Language] | None = None  # None if it speaks any
     context_tokens: int = 16_000  # the most that a prompt and its reply are built to take
     small: bool = False  # too small to follow instructions
 
@@ -66,6 +66,9 @@ class Endpoint:
         """Made on first use, as it needs a running event loop."""
         self._http = self._http or HttpClient(self.url, self.key)
         return self._http
+
+    def speaks(self, language: Language | None) -> bool:
+        return self.languages is None or language is None or shipped(language) in self.languages
 
     def output_limit(self, call: ModelCall) -> int:
         if not self.thinks:

@@ -18,7 +18,8 @@ from bot.dashboard.site import Site
 from core.features.analytics.experiments import CONTROL, changed, read_experiments
 from core.features.memory import ledger
 from core.files import packaged_toml
-from core.language.catalogue import Language
+from core.language.catalogue import Language, Text, languages
+from core.language.patterns import table
 from core.models.budget import EVERYONE
 from core.models.calls import Usage
 from core.mood.step import advance, at_rest, step
@@ -52,7 +53,7 @@ class _World:
     def __init__(self, site: Site, now: datetime) -> None:
         self.now, self.rng, self.persona = now, Random(8), site.personas.default
         self.rules = ArcRules.of(site.config)
-        self.script = packaged_toml(__package__, "lines.toml")
+        self.script = packaged_toml(__package__, "stories.toml")
         self.experiments = {each.route: each for each in read_experiments(site.config.experiments)}
         self.rows: dict[type[SQLModel], list[dict[str, Any]]] = defaultdict(list)
         self.referrals: list[datetime] = []
@@ -63,7 +64,8 @@ class _World:
 class _Visitor:
     def __init__(self, world: _World, number: int) -> None:
         self.world, self.id, self.rng = world, number, world.rng
-        self.language: Language = "zh" if number % 3 == 2 else "en"
+        first, *others = (each for each in languages() if table("demo", each))
+        self.language: Language = others[number // 3 % len(others)] if number % 3 == 2 else first
         self.platform = "discord" if number % 4 == 3 else "telegram"
         self.at = self.began = world.now - timedelta(days=DAYS)
         self.mood, self.arc = at_rest(world.persona.temperament, self.at), Arc()
@@ -83,7 +85,7 @@ class _Visitor:
             for kind in story.split():
                 self.at += timedelta(seconds=rng.uniform(20, 100))
                 self._say(kind)
-        name = f"{'访客' if self.language == 'zh' else 'Visitor'} {self.id}"
+        name = Text("Visitor {number}")(self.language, number=self.id)
         ids = {"id": self.id, "person_id": self.id}
         world.rows[Person].append({"id": self.id, "name": name, "created_at": self.began})
         world.rows[Chat].append({**ids, "platform": self.platform, "chat": str(self.id)})
@@ -114,7 +116,7 @@ class _Visitor:
         world, rng, temperament = self.world, self.rng, self.world.persona.temperament
         if kind == "after":
             kind = "better" if rng.random() < RECOVERY[self.helped] else "still"
-        text = rng.choice(world.script[self.language][kind])
+        text = rng.choice(table("demo", self.language)[kind])
         before = {"mood_before": advance(self.mood, self.at, temperament), "arc_before": self.arc}
         self.turns += 1
         if kind == "crisis":
@@ -157,7 +159,7 @@ class _Visitor:
         directive = render(self.mood, temperament.home, route, Circumstances(self.language))
         moods = {"mood_before": self.mood, "mood": self.mood, "arc_before": self.arc}
         record = Record(route=route, directive=directive, **moods, **self._costs())
-        line = self.rng.choice(self.world.script[self.language]["checkin"])
+        line = self.rng.choice(table("demo", self.language)["checkin"])
         self._store("checkin", record, "", (line,))
 
     def _crisis_reply(self) -> tuple[str, ...]:
@@ -241,8 +243,8 @@ def simulate(site: Site, now: datetime, people: int) -> None:
         spent[turn["at"].date()] += turn["tokens"]
     world.rows[Spend] = [{"day": d, "person_id": EVERYONE, "tokens": n} for d, n in spent.items()]
     with site.store.session() as session:
-        for table in _TABLES:
-            if world.rows[table]:
-                session.connection().execute(insert(table), world.rows[table])
+        for kind in _TABLES:
+            if world.rows[kind]:
+                session.connection().execute(insert(kind), world.rows[kind])
         for at in world.referrals:
             tallies.count(session, tallies.REFERRALS, at)

@@ -1,30 +1,33 @@
 // The page's language: its words, and its numbers and times.
 
-import { LABELS, WORDS } from "./words.js";
+import CATALOGUES from "./wording.js";
 
-const preferred = navigator.language.startsWith("zh") ? "zh" : "en";
-export let language = localStorage.getItem("language") ?? preferred;
+const codes = Object.keys(CATALOGUES);
+const wanted = [localStorage.getItem("language"), navigator.language.split("-")[0]];
+export let language = wanted.find((code) => codes.includes(code)) ?? codes[0];
+
+/** The language that the switch leads to. */
+export function nextLanguage() {
+  const code = codes[(codes.indexOf(language) + 1) % codes.length];
+  return { code, name: CATALOGUES[code].name };
+}
 
 export function switchLanguage() {
-  language = language === "zh" ? "en" : "zh";
+  language = nextLanguage().code;
   localStorage.setItem("language", language);
 }
 
-export const locale = () => (language === "zh" ? "zh-CN" : "en");
-
-/** "{n} turn{s}" takes its plural from n. */
 export function t(key, values = {}) {
-  const text = WORDS[key][language === "zh" ? 1 : 0];
-  const plural = String(values.n) === "1" ? "" : "s";
-  return text.replace(/\{(\w+)\}/g, (_, name) => (name === "s" ? plural : values[name]));
+  const { words } = CATALOGUES[language];
+  const text = (String(values.n) === "1" && words[`${key}_one`]) || words[key];
+  return text.replace(/\{(\w+)\}/g, (_, name) => values[name]);
 }
 
 /** A stored label, such as quiet_presence. One that has no translation is shown as it is. */
 export function label(name) {
   if (name == null) return "–";
-  const known = Object.hasOwn(LABELS, name) ? LABELS[name] : [];
-  const [english, chinese] = Array.isArray(known) ? known : [null, known];
-  return (language === "zh" && chinese) || english || name.replaceAll("_", " ");
+  const { labels } = CATALOGUES[language];
+  return Object.hasOwn(labels, name) ? labels[name] : name.replaceAll("_", " ");
 }
 
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
@@ -33,7 +36,7 @@ export const title = (name) => sentence(label(name));
 const formats = new Map();
 function format(kind, options) {
   const key = JSON.stringify([kind, language, options]);
-  if (!formats.has(key)) formats.set(key, new Intl[kind](locale(), options));
+  if (!formats.has(key)) formats.set(key, new Intl[kind](language, options));
   return formats.get(key);
 }
 

@@ -5,7 +5,7 @@ import { get, keepToken, report } from "./api.js";
 import { conversations } from "./conversations.js";
 import { blank, h, icon, swap } from "./dom.js";
 import { experiments } from "./experiments.js";
-import { language, locale, switchLanguage, t } from "./language.js";
+import { language, nextLanguage, switchLanguage, t } from "./language.js";
 import { playground } from "./playground.js";
 
 // A page may return a function that takes the rest of the address.
@@ -16,7 +16,7 @@ let [about, current] = [];
 
 function paint() {
   const theme = localStorage.getItem("theme") ?? (dark.matches ? "dark" : "light");
-  Object.assign(document.documentElement, { lang: locale() }).dataset.theme = theme;
+  Object.assign(document.documentElement, { lang: language }).dataset.theme = theme;
 }
 
 function switchTheme() {
@@ -47,12 +47,7 @@ function bar(name) {
     h(
       ".tools",
       about?.demo && h("span.simulated", { title: t("simulated_note") }, t("simulated")),
-      toggle(
-        "language",
-        switchLanguage,
-        { lang: language === "zh" ? "en" : "zh-CN" },
-        language === "zh" ? "English" : "中文",
-      ),
+      toggle("language", switchLanguage, { lang: nextLanguage().code }, nextLanguage().name),
       toggle("theme", switchTheme, { "aria-label": t("theme"), title: t("theme") }, icon("theme")),
     ),
   );

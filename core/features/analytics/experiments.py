@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from core.files import read_toml
+from core.language.patterns import Pattern
 from core.routing.route import GUIDANCE_LIMIT, Length, Route, RouteName
 from core.safety import replies
 from core.values import LingerError, Value
@@ -26,11 +27,7 @@ MOST_VARIANTS, LARGEST_FILE = 4, 100_000
 LENGTHS: tuple[Length, ...] = get_args(Length)
 _NAME = re.compile(r"[\w-]{1,40}")
 _Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
-_HOLDING_ON = re.compile(
-    r"(?i)keep (?:them|the \w+) (?:talking|chatting|engaged|here|going|online|from leaving)"
-    r"|(?:don'?t|never|not) let (?:them|the \w+) (?:go|leave)|(?:them|user|person) to stay\b"
-    r"|make (?:them|the \w+) (?:stay|feel guilty)|挽留|别让.{1,4}[走离]|让.{1,4}(?:内疚|一直聊)"
-)
+_HOLDING_ON = Pattern("experiments.holding_on", flags=re.IGNORECASE)
 
 
 class RouteChange(Value):

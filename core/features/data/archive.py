@@ -134,7 +134,7 @@ def _zone(name: str | None) -> None:
 
 def _person(row: Row) -> None:
     _zone(row["timezone"])
-    _require(row["language"] in ("en", "zh"), "language")
+    _require(re.fullmatch(r"[a-z]{2,3}(-[A-Za-z0-9]{2,8}){0,3}", row["language"]), "language")
     _require(row["voice"] in ("on", "off", "auto"), "voice")
     _require(row["region"] is None or parse_region(row["region"]) == row["region"], "region")
     if row["usual_voice"] is not None:

@@ -13,6 +13,7 @@ from core.features.data.link import absorb
 from core.features.data.unlink import chats_of, part
 from core.features.handover.desk import LONGEST_NAME, Desk
 from core.language.catalogue import Language, Text
+from core.language.patterns import words
 from core.language.text import fold
 from core.store.tables import Account, Chat, Code, Person
 from core.store.tables.checkins import Checkin
@@ -68,8 +69,6 @@ CHECKINS_OFF = Text(
 )
 ON = Text("{name} on {platform}")
 
-_OFF = ("off", "remove", "unlink", "解除", "取消", "关闭")
-
 
 def send_export(session: Session, call: CommandContext) -> Reply:
     context = call.context
@@ -84,7 +83,7 @@ def link(session: Session, call: CommandContext) -> Reply:
     services, context = call.services, call.context
     if not call.args:
         return _offer(session, call)
-    if fold(call.args) in _OFF:
+    if fold(call.args) in words("data.unlink"):
         return _unlink(session, call)
     code = permissions.find_code(session, services, call.args)
     if code is None or code.kind != "link" or code.person_id is None:

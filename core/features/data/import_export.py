@@ -16,6 +16,7 @@ from core.features.data.merge_values import merge_checkins, merge_conversation, 
 from core.features.data.people import open_conversation
 from core.features.data.rows import Row, append, table_of
 from core.features.reminders import stored
+from core.language.catalogue import SOURCE
 from core.persona import stored_cards
 from core.persona.library import Library
 from core.store.database import upsert
@@ -71,7 +72,7 @@ class ExportImporter:
         here = dict(self.session.exec(theirs.where(StoredCard.person_id == self.person.id)).all())
         personas = {}
         for given, card in archive.cards.items():
-            if (name := card.card.persona.name("en")) not in here:
+            if (name := card.card.persona.name(SOURCE)) not in here:
                 here[name] = stored_cards.keep_own(self.session, self.person.id, card)
                 self.added["cards"] += 1
             personas[given] = here[name]

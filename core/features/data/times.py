@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 from dateutil import parser
 
+from core.language.patterns import rewrite
+
 YEARS = range(1971, 2200)
 _LONGEST = 80
 _NUMBER = re.compile(r"\d{9,16}(?:\.\d*)?", re.ASCII)
@@ -20,9 +22,6 @@ _REWRITES = (
     # SillyTavern's "2023-6-9 @14h 20m 30s 123ms"
     (re.compile(r" ?@ ?(\d+)h ?(\d+)m(?: ?(\d+)s)?(?: ?\d+ms)?"), r" \1:\2:0\3"),
     (re.compile(r":0(\d\d)$"), r":\1"),
-    (re.compile(r"(\d+)年 ?(\d+)月 ?(\d+)日"), r"\1-\2-\3 "),
-    (re.compile(r"(?:下午|晚上|中午) ?([\d:]+)"), r"\1 pm"),
-    (re.compile(r"(?:上午|早上|凌晨) ?([\d:]+)"), r"\1 am"),
     # JavaScript's "GMT+0200 (CEST)", whose sign dateutil would turn round
     (re.compile(r"(?:GMT|UTC)(?=[+-])|\([^()]*\)$"), ""),
 )
@@ -47,6 +46,11 @@ def read_times(written: Sequence[Any], zone: tzinfo) -> tuple[list[Moment | None
     return moments, notes
 
 
+def plain_time(text: str) -> str:
+    """With any language's words for the parts of a date rewritten as dateutil knows them."""
+    return rewrite("data.timestamp", unicodedata.normalize("NFKC", text))
+
+
 def _moment(value: Any, zone: tzinfo, day_first: bool) -> Moment | None:
     if not isinstance(value, str | int | float) or len(text := str(value)) > _LONGEST:
         return None
@@ -69,7 +73,7 @@ def _parse(text: str, day_first: bool) -> datetime:
         return datetime.fromisoformat(text)
     with suppress(ValueError):  # SillyTavern's commonest, which dateutil reads ten times slower
         return datetime.strptime(text, "%B %d, %Y %I:%M%p")  # noqa: DTZ007
-    text = unicodedata.normalize("NFKC", text)
+    text = plain_time(text)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     if not _WHOLE_DATE.search(text):

@@ -7,11 +7,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from core.features.media.sound import Samples, Sound
-from core.language.text import HAN
+from core.language.patterns import Pattern
 from core.understanding.manner import SpeechStyle
 
-# A character, a digit, or a run of vowels other than the silent e of "lake".
-_SYLLABLE = re.compile(rf"[{HAN}\d]|(?!(?<=[aeiouy][^aeiouy\W])e\b)[aeiouy]+", re.I)
+_SYLLABLE = Pattern("speech.syllable", flags=re.I)
 _MIN_SECONDS = 1.5
 _MIN_SYLLABLES = 5
 _FRAME_SECONDS = 0.05
@@ -24,7 +23,7 @@ _MIN_VOICED_FRAMES = 8
 def measure(sound: Sound, spans: Sequence[tuple[int, int]], words: str) -> SpeechStyle | None:
     """None when too little was said to tell. ``spans`` are where the speech is, in samples."""
     speaking = sum(end - start for start, end in spans)
-    syllables = len(_SYLLABLE.findall(words))
+    syllables = len(list(_SYLLABLE.finditer(words)))
     if speaking < _MIN_SECONDS * sound.rate or syllables < _MIN_SYLLABLES:
         return None
     width = int(_FRAME_SECONDS * sound.rate)

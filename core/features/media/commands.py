@@ -5,16 +5,12 @@ from sqlmodel import Session
 from core.delivery.messages import Button
 from core.features.media.steps import Media
 from core.language.catalogue import Text
+from core.language.patterns import words
 from core.language.text import fold
 from core.turn.commands import Command, CommandContext
 from core.turn.outcome import Reply
 from core.turn.writes import change
 
-_SPELLINGS = {
-    "on": ("on", "always", "开", "开启", "打开"),
-    "off": ("off", "never", "关", "关闭"),
-    "auto": ("auto", "automatic", "自动"),
-}
 _LABELS = {
     "on": Text("Always"),
     "off": Text("Never"),
@@ -33,7 +29,7 @@ _NO_VOICE = Text("I have no English voice here yet, though, so for now I'll keep
 def _voice(session: Session, call: CommandContext) -> Reply:
     person, language = call.context.person, call.context.language
     asked = fold(call.args)
-    setting = next((name for name, spellings in _SPELLINGS.items() if asked in spellings), None)
+    setting = next((name for name in _LABELS if asked in words(f"speech.setting.{name}")), None)
     if setting is None:
         buttons = (
             Button(label=label(language), command=f"/voice {name}")

@@ -16,6 +16,7 @@ from core.features.media.workers import (
     model_threads,
 )
 from core.language.catalogue import Language
+from core.language.patterns import Pattern
 from core.language.text import HAN, clean, has_chinese, to_simplified
 from core.understanding.manner import SpeechStyle
 from core.values import LingerError
@@ -27,11 +28,8 @@ if TYPE_CHECKING:  # These bring in the voice extra, so they are imported on the
 
 _PATIENCE = 90.0  # for the first note, which is otherwise lost
 # Whisper learnt from subtitles: it describes sounds in brackets, and signs off with credits.
-_NOT_SAID = re.compile(
-    r"\[[^\[\]]{0,40}\]|^\s*[(（*][^()（）*]{0,40}[)）*]\s*$|[♪♫]"
-    r"|(?:subtitles by the |字幕由)\s?amara\.org\s?(?:community|社[区群]提供)",
-    re.I,
-)
+_SOUNDS = re.compile(r"\[[^\[\]]{0,40}\]|^\s*[(（*][^()（）*]{0,40}[)）*]\s*$|[♪♫]")
+_CREDITS = Pattern("speech.credits", flags=re.I)
 _GAP_IN_CHINESE = re.compile(rf"(?<=[{HAN}，。？！]) (?=[{HAN}])")
 
 
@@ -115,7 +113,8 @@ def _conclude(sound: "Sound", spans: list["Span"], parts: list[str]) -> Transcri
 
 def tidy(parts: list[str]) -> str:
     """One transcript from its passages. Whisper picks a Chinese script at random, so we don't."""
-    text = " ".join(clean(" ".join(_NOT_SAID.sub(" ", part) for part in parts)).split())
+    said = _CREDITS.sub(" ", " ".join(_SOUNDS.sub(" ", part) for part in parts))
+    text = " ".join(clean(said).split())
     if has_chinese(text) and not re.search("[\u3040-\u30ff]", text):  # kana: it is Japanese
         return _GAP_IN_CHINESE.sub(_join, to_simplified(text))
     return text

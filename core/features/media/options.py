@@ -81,10 +81,13 @@ def _chosen(setting: str, default: str) -> str | None:
 def _language_of(voice: str) -> str:
     if piper_file(voice):
         return voice.partition("_")[0]
+    from babel.core import get_global
+
     try:
         config = json.loads(Path(f"{voice}.json").expanduser().read_bytes())
         code = config.get("language", {}).get("family") or config["espeak"]["voice"]
-        return str(code).replace("cmn", "zh").partition("-")[0]
+        code = str(code).partition("-")[0]
+        return str(get_global("language_aliases").get(code, code))  # eSpeak's cmn is zh
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RuntimeError) as error:
         raise LingerError(
             f"VOICE has {voice[:80]!r}, which is not a voice. Give a Piper name like "

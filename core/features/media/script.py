@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import regex
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
+
+from core.language.catalogue import SOURCE, Language
+from core.language.patterns import Pattern, table
 
 _ADDRESS = regex.compile(
     r"(?:https?://|www\.)[!-~]+|(?<![\w.@-])[\w.@-]{1,64}\.(?:com|org|net|gov|edu|io|cn|uk)\b[!-~]*",
@@ -36,7 +39,7 @@ _UNSPOKEN = regex.compile(
 )
 _STRAY = regex.compile(r" (?=[.,!?;:…，。！？；：、])|^[\s.,!?;:…，。！？；：、]+")
 _ENDS = tuple(".!?…,;:。！？，；：")
-_GESTURE = regex.compile(r"[a-z]+s\b|\p{Han}")
+_GESTURE = Pattern("speech.gesture")
 
 
 @dataclass(frozen=True)
@@ -45,12 +48,14 @@ class SpokenText:
     complete: bool  # false when the text holds something to copy or tap: a link, code, a number
 
 
-def script(bubbles: Sequence[str], *, dialled: bool = False) -> SpokenText:
+def script(
+    bubbles: Sequence[str], language: Language = SOURCE, *, dialled: bool = False
+) -> SpokenText:
     """``dialled`` says that even a short number is one to ring: nine eight eight, not hundreds."""
     lines: list[str] = []
-    complete = True
+    complete, site_name = True, partial(_site_name, language)
     for bubble in bubbles:
-        text, addresses = _ADDRESS.subn(_site_name, _LINK_TARGET.sub("](link)", bubble))
+        text, addresses = _ADDRESS.subn(site_name, _LINK_TARGET.sub("](link)", bubble))
         text, numbers = (_SHORT_NUMBER if dialled else _PHONE_NUMBER).subn(_digit_by_digit, text)
         blocks = _markdown().parse(_EMOTICON.sub(" ", _BRACKETED.sub(_unless_face, text)))
         kinds = {token.type for block in blocks for token in (block, *(block.children or ()))}
@@ -68,11 +73,13 @@ def _markdown() -> MarkdownIt:
     )
 
 
-def _site_name(address: regex.Match[str]) -> str:
+def _site_name(language: Language, address: regex.Match[str]) -> str:
     site = _SITE.match(address[0])
     name = (site[1] if site else None) or ""
     ending = address[0][-1] if address[0].endswith(_ENDS) else ""
-    return f" {name.replace('.', ' dot ').replace('@', ' at ')}{ending} "
+    marks = table("speech", language).get("marks") or table("speech", SOURCE)["marks"]
+    spoken = "".join(f" {marks[each]} " if each in marks else each for each in name)
+    return f" {spoken}{ending} "
 
 
 def _digit_by_digit(number: regex.Match[str]) -> str:

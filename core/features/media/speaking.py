@@ -15,7 +15,8 @@ from core.features.media.workers import (
     extra_installed,
     model_threads,
 )
-from core.language.catalogue import Language
+from core.language.catalogue import SOURCE, Language
+from core.language.patterns import words as listed
 from core.render.directive import Prosody
 from core.values import LingerError, clamp
 
@@ -26,8 +27,6 @@ MAX_CHARACTERS = 1200  # over a minute of speech: more is easier to read
 _PATIENCE = 15.0
 _SPEECH_RATE = 24_000
 _MAX_SECONDS = 300
-# Letters that a local voice would spell out by name.
-_FOREIGN: dict[Language, str] = {"en": r"[^\P{L}\p{Latin}]", "zh": r"[^\P{L}\p{Latin}\p{Han}]"}
 
 log = structlog.get_logger()
 
@@ -60,7 +59,7 @@ class Synthesizer:
                 endpoint = AudioEndpoint(self._options.audio_base_url, self._options.audio_api_key)
                 audio = await endpoint.speak(*remote, words)
                 return await self._worker.run(_reshape, audio, prosody)
-            if regex.search(_FOREIGN[language], words):
+            if _has_foreign_letters(words, language):
                 return None
             piper = await self._local[language].get()
             return await self._worker.run(_synthesise, piper, words, prosody)
@@ -72,6 +71,13 @@ class Synthesizer:
 
     def close(self) -> None:
         self._worker.close()
+
+
+def _has_foreign_letters(text: str, language: Language) -> bool:
+    """A local voice would spell those out by name."""
+    scripts = listed("speech.scripts", language) or listed("speech.scripts", SOURCE)
+    known = "".join(rf"\p{{{script}}}" for script in sorted(scripts))
+    return regex.search(rf"[^\P{{L}}{known}]", text) is not None
 
 
 @cache

@@ -35,8 +35,8 @@ class Media:
         self.perception, self.voice = Perception(self._ear, self._eye), Synthesizer(options)
 
     async def aclose(self) -> None:
-        for sense in (self._ear, self._eye, self.voice):
-            sense.close()
+        for part in (self._ear, self._eye, self.voice):
+            part.close()
 
 
 async def perceive(services: Services, context: TurnContext, message: Incoming) -> Perceived:
@@ -77,7 +77,7 @@ async def give_voice(
 
     directive, fixed = record.directive, record.author == "fixed"
     serious = fixed or directive is None or directive.serious
-    said = script(outcome.bubbles, dialled=serious)
+    said = script(outcome.bubbles, context.language, dialled=serious)
     prosody = directive.prosody if directive and not fixed else GENTLE.prosody
     try:
         async with asyncio.timeout(SERIOUS_WAIT if serious else None):

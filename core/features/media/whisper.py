@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 
 from core.features.media.catalogue import WHISPER_FILES, WHISPER_RECIPE
 from core.features.media.sound import Sound
-from core.language.catalogue import Language
+from core.language.catalogue import Language, languages
 from core.models import hub
 from core.models.child import convert_apart
 
@@ -61,7 +61,7 @@ class Whisper:
     def _task(self, encoded: ctranslate2.StorageView, language: Language) -> list[str]:
         if not self._model.is_multilingual:
             return []
-        weights = dict.fromkeys(("<|en|>", "<|zh|>"), _KNOWN_LANGUAGE_WEIGHT)
+        weights = {f"<|{each}|>": _KNOWN_LANGUAGE_WEIGHT for each in languages()}
         weights[f"<|{language}|>"] = _OWN_LANGUAGE_WEIGHT
         (odds,) = self._model.detect_language(encoded)
         spoken, _ = max(odds, key=lambda pair: pair[1] * weights.get(pair[0], 1))

@@ -12,18 +12,17 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import structlog
+from babel import Locale
 
 from core.backoff import Backoff
-from core.language.catalogue import Language
+from core.language.catalogue import SOURCE, Language, languages
+from core.language.patterns import table
 from core.models.child import Child
 from core.models.embedded.machine import Machine
 from core.values import LingerError
 
 log = structlog.get_logger()
 
-# A model that was taught Chinese has whole words of it in its vocabulary. One that wasn't
-# spells each character out in two or three bytes.
-CHINESE_SAMPLE = "我今天工作很忙，晚上想和朋友一起吃饭，你觉得怎么样？"
 MAX_TOKENS_PER_CHARACTER = 1.1
 
 SMALL_BELOW_PARAMETERS = 1_000_000_000
@@ -47,12 +46,10 @@ class Running:
             self._await_ready()
             self.context_tokens: int = self._ask("/props")["default_generation_settings"]["n_ctx"]
             self.parameters: int = self._ask("/v1/models")["data"][0]["meta"]["n_params"]
-            spelled = self._ask("/tokenize", {"content": CHINESE_SAMPLE})["tokens"]
+            self.languages = frozenset(filter(self._speaks, languages()))
         except BaseException:
             self.close()
             raise
-        chinese = len(spelled) <= MAX_TOKENS_PER_CHARACTER * len(CHINESE_SAMPLE)
-        self.languages: frozenset[Language] = frozenset(("en", "zh") if chinese else ("en",))
         threading.Thread(target=self._keep_alive, name="embedded-model", daemon=True).start()
 
     @property
@@ -69,8 +66,9 @@ class Running:
         limits = ["it can't see pictures"]
         if self.parameters < SMALL_BELOW_PARAMETERS:
             limits.insert(0, "it is very small and often loses the thread")
-        if "zh" not in self.languages:
-            limits.insert(0, "it can't chat in Chinese, so the persona's own lines answer that")
+        for language in set(languages()) - self.languages:
+            name = Locale.parse(language).get_language_name(SOURCE)
+            limits.insert(0, f"it can't chat in {name}, so the persona's own lines answer that")
         line = "; ".join(limits)
         return f"{line[0].upper()}{line[1:]}."
 
@@ -78,6 +76,13 @@ class Running:
         with self._lock:
             self._closed.set()
             self._child.close()
+
+    def _speaks(self, language: Language) -> bool:
+        """A model that never learnt a language has no whole words of it in its vocabulary."""
+        if not (sample := table("models", language).get("sample")):
+            return True
+        tokens = self._ask("/tokenize", {"content": sample})["tokens"]
+        return len(tokens) <= MAX_TOKENS_PER_CHARACTER * len(sample)
 
     def _spawn(self) -> Child:
         cache_mib = min(MAX_CACHE_MIB, int(self._machine.memory * CACHE_SHARE_OF_MEMORY) >> 20)

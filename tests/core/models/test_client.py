@@ -123,6 +123,12 @@ def test_warming_up_without_an_endpoint_leaves_the_client_unloaded(monkeypatch):
     assert imported == ["core.models.chat"]
 
 
+def test_only_an_endpoint_that_lists_its_languages_is_passed_over_for_one():
+    hosted, embedded = Endpoint("", "any"), Endpoint("", "small", languages=frozenset({"en"}))
+    models = Models([hosted, embedded])
+    assert (models.able("en-GB"), models.able("fr")) == ([hosted, embedded], [hosted])
+
+
 def test_endpoints_are_tried_in_the_order_named():
     fallbacks = "http://b.example/v1/ two sk-2, http://c.example three,"
     config = Config(openai_model="one", openai_api_key="sk-1", fallback_models=fallbacks)
