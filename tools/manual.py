@@ -172,7 +172,12 @@ def routes() -> str:
 
 def turn_diagram() -> str:
     drawn = turn_graph().get_graph(xray=True).draw_mermaid(with_styles=False)
-    return f"```mermaid\n{drawn.expandtabs(2).replace('&nbsp;', '')}```\n"
+    # A subgraph's node comes as "speak\3acheck", and is shown by its own name.
+    named = re.sub(r"(\w+)\\3a(\w+)", r"\1_\2[\2]", drawn.expandtabs(2).replace("&nbsp;", ""))
+    plain = re.sub(
+        r"\[__(\w+)__]", r"((\1))", re.sub(r"(?<!\w|\[)(__\w+__)", r"turn_\1[\1]", named)
+    )
+    return f"```mermaid\n{plain.replace('__', '')}```\n"
 
 
 def mood_chart() -> bytes:

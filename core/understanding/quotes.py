@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from core.language.text import fold
 
 # Words that they only pass on: in quotation marks, a block quote or a block of code.
+# Folding has made every quotation mark straight, and a code fence three apostrophes.
 _PASSED_ON = re.compile(
-    r'"[^"]{1,2000}"|「[^」]{1,2000}」|«[^»]{1,2000}»|```.*?```|^>>> .*|^ *>[^\n]*'
+    r'"[^"]{1,2000}"|「[^」]{1,2000}」|«[^»]{1,2000}»|\'{3}.*?\'{3}|^>>> .*|^ *>[^\n]*'
     r"|(?<!\w)'(?:[^'\n]|(?<=\w)'(?=\w)){1,500}'(?!\w)",
     re.MULTILINE | re.DOTALL,
 )
