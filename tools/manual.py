@@ -171,13 +171,17 @@ def routes() -> str:
 
 
 def turn_diagram() -> str:
+    def node(found: re.Match[str]) -> str:
+        """LangGraph writes a subgraph's node as "speak\\3acheck", and gives it no label."""
+        graph, name = found[1] or "turn", found[2] or found[3]
+        terminal = name.strip("_")
+        return f"{graph}_{terminal}" + (
+            f"[{name}]" if terminal == name else f"(({terminal.title()}))"
+        )
+
     drawn = turn_graph().get_graph(xray=True).draw_mermaid(with_styles=False)
-    # A subgraph's node comes as "speak\3acheck", and is shown by its own name.
-    named = re.sub(r"(\w+)\\3a(\w+)", r"\1_\2[\2]", drawn.expandtabs(2).replace("&nbsp;", ""))
-    plain = re.sub(
-        r"\[__(\w+)__]", r"((\1))", re.sub(r"(?<!\w|\[)(__\w+__)", r"turn_\1[\1]", named)
-    )
-    return f"```mermaid\n{plain.replace('__', '')}```\n"
+    named = re.sub(r"(\w+)\\3a(\w+)|(__\w+__)", node, drawn.expandtabs(2).replace("&nbsp;", ""))
+    return f"```mermaid\n{named}```\n"
 
 
 def mood_chart() -> bytes:
