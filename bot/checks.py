@@ -113,7 +113,7 @@ async def endpoint(settings: Settings, tried: "Endpoint") -> str:
             )
         except ModelError:
             return f"{answers}; it can't act as the reader, so set READER=local"
-        reads = f"{answers}, and reads by {tried.ladder.method} in {perf_counter() - began:.1f} s"
+        reads = f"{answers}, and reads by {tried.structured_output.method} in {perf_counter() - began:.1f} s"
         slow = perf_counter() - began > settings.reader_seconds
         return f"{reads}: raise READER_SECONDS, or set READER=local" if slow else reads
     finally:

@@ -182,16 +182,16 @@ async def _invalid(_: Request, error: Any) -> Response:
 @contextlib.asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     playground = app.state.playground = Playground(app.state.site)
-    chores = [
+    tasks = [
         asyncio.create_task(playground.tidy()),
         asyncio.create_task(asyncio.to_thread(analytics, app.state.site, "30d", None, None)),
     ]
     try:
         yield
     finally:
-        for chore in chores:
-            chore.cancel()
-        await asyncio.gather(*chores, return_exceptions=True)
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
         await playground.close()
 
 

@@ -97,14 +97,14 @@ class Discord:
     ) -> None:
         client = await self._retry(self._log_in)
         self._check_application(client)
-        chores = BackgroundTasks()
+        tasks = BackgroundTasks()
         admin_commands = {entry.name for entry in menu if entry.admin}
-        client.intake = self._intake = DiscordIntake(client, reception, admin_commands, chores)
-        chores.start(publish(client, menu))
+        client.intake = self._intake = DiscordIntake(client, reception, admin_commands, tasks)
+        tasks.start(publish(client, menu))
         try:
             await client.stay_connected()
         finally:
-            await chores.cancel()
+            await tasks.cancel()
 
     def problem(self) -> str | None:
         if self._client and self._intake:

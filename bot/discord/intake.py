@@ -44,9 +44,9 @@ class DiscordIntake:
         client: discord.Client,
         reception: Reception,
         admin_commands: Collection[str],
-        chores: BackgroundTasks,
+        tasks: BackgroundTasks,
     ) -> None:
-        self._client, self._reception, self._chores = client, reception, chores
+        self._client, self._reception, self._tasks = client, reception, tasks
         self._admin_commands = admin_commands
         self._store = Retry.storing()
         self._session = _Session()
@@ -57,7 +57,7 @@ class DiscordIntake:
 
     def new_session(self) -> None:
         self._session = _Session()
-        self._chores.start(self._sweep(self._session))
+        self._tasks.start(self._sweep(self._session))
 
     def message(self, message: discord.Message, *, group: bool, edited: bool = False) -> None:
         if said := incoming.translate(self._client, message, group=group, edited=edited):
@@ -66,13 +66,13 @@ class DiscordIntake:
     def interaction(self, interaction: discord.Interaction) -> None:
         if not (said := interactions.translate(interaction, self._admin_commands)):
             return
-        acknowledged = self._chores.start(interactions.acknowledge(interaction, said))
+        acknowledged = self._tasks.start(interactions.acknowledge(interaction, said))
 
         async def store() -> None:
             await asyncio.wait([acknowledged])  # An answer can't come before it.
             await self._receive(said)
             if interaction.message is None:
-                self._chores.start(interactions.stop_thinking(interaction))
+                self._tasks.start(interactions.stop_thinking(interaction))
 
         self._queue(said.address, store)
 
@@ -96,7 +96,7 @@ class DiscordIntake:
     def _queue(self, address: Address, job: Job) -> None:
         if address not in self._lanes:
             self._lanes[address] = deque()
-            self._chores.start(self._drain(address))
+            self._tasks.start(self._drain(address))
         self._lanes[address].append(job)
 
     async def _drain(self, address: Address) -> None:
@@ -166,6 +166,8 @@ class DiscordIntake:
 
     async def _store_missed(self, address: Address, after: str) -> None:
         async for page in missed(self._client, int(address.chat), after, group=address.group):
-            heard = (incoming.translate(self._client, one, group=address.group) for one in page)
-            if said := [await in_full(self._client, one) for one in heard if one]:
+            translated = (
+                incoming.translate(self._client, one, group=address.group) for one in page
+            )
+            if said := [await in_full(self._client, one) for one in translated if one]:
                 await self._store(partial(self._reception.receive, said))

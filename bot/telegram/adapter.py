@@ -63,7 +63,7 @@ class Telegram:
         self._calls, self._polls = Transport(url, patience), Transport(url, patience)
         self._bot = Bot(token, f"{url}/bot", f"{url}/file/bot", self._calls, self._polls)
         self._webhook, self._hold = webhook, hold
-        self._chores = BackgroundTasks()
+        self._tasks = BackgroundTasks()
         self._me: User | None = None
         self._reception: Reception | None = None
         self._receiver: Poller | WebhookServer | None = None
@@ -102,13 +102,13 @@ class Telegram:
             if self._webhook
             else Poller(self._bot, self._polls, self._hold)
         )
-        self._chores.start(publish(self._bot, menu, admins))
+        self._tasks.start(publish(self._bot, menu, admins))
         try:
-            await self._receiver.run(TelegramIntake(self._bot, translator, reception, self._chores))
+            await self._receiver.run(TelegramIntake(self._bot, translator, reception, self._tasks))
         except InvalidToken:
             raise LingerError(BAD_TOKEN) from None
         finally:
-            await self._chores.cancel()
+            await self._tasks.cancel()
 
     def problem(self) -> str | None:
         return self._retry.problem or (self._receiver.problem() if self._receiver else None)
@@ -153,6 +153,6 @@ class Telegram:
         return await self._calls.download(str(file.file_path), max_bytes)
 
     async def close(self) -> None:
-        await self._chores.cancel()
+        await self._tasks.cancel()
         await self._calls.shutdown()
         await self._polls.shutdown()

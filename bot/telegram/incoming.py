@@ -69,9 +69,9 @@ class Translator:
         private = message.chat.type == Chat.PRIVATE
         addressed = private or (parent is not None and parent.from_user == self._me)
         if not forwarded:
-            if (heard := self._hear(message, text, addressed)) is None:
+            if (found := self._for_us(message, text, addressed)) is None:
                 return None
-            text, addressed = heard
+            text, addressed = found
         if album := message.media_group_id:
             addressed = addressed or album in self._our_albums
             if addressed:
@@ -108,7 +108,7 @@ class Translator:
             self._versions.popitem(last=False)
         return key
 
-    def _hear(self, message: Message, text: str, addressed: bool) -> tuple[str, bool] | None:
+    def _for_us(self, message: Message, text: str, addressed: bool) -> tuple[str, bool] | None:
         """The text without our handle, and whether it is for us. None for another bot's command."""
         if command := _COMMAND.match(text):
             name, target = command[1].lower(), (command[2] or "").lower()

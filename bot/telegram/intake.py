@@ -39,10 +39,10 @@ PRIVACY_MODE = (
 
 class TelegramIntake:
     def __init__(
-        self, bot: Bot, translator: Translator, reception: Reception, chores: BackgroundTasks
+        self, bot: Bot, translator: Translator, reception: Reception, tasks: BackgroundTasks
     ) -> None:
         self._bot, self._translator = bot, translator
-        self._reception, self._chores = reception, chores
+        self._reception, self._tasks = reception, tasks
 
     async def take(self, updates: Sequence[dict[str, Any]]) -> None:
         """Messages in a row are stored together. Taking the same updates again does no harm."""
@@ -66,7 +66,7 @@ class TelegramIntake:
         if messages:
             await self._reception.receive(messages)
         for press in presses:
-            self._chores.start(self._acknowledge(press))
+            self._tasks.start(self._acknowledge(press))
 
     def _read(self, raw: dict[str, Any]) -> tuple[Update, Incoming | None]:
         """Telegram's objects change before the library does. The words must outlive that."""

@@ -15,7 +15,8 @@ def marked(kind: object, text: str) -> str:
     if kind in QUOTES:
         return "\n".join(f"> {line}" for line in text.splitlines())
     if kind == "code" and "\n" not in text:
-        return f"`{text}`"
+        # One word is left as it is, since it may be an invitation's code.
+        return f"```{text}```" if " " in text else text
     return f"```\n{text}\n```" if kind in _MARKED and text else text
 
 

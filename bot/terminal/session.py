@@ -71,25 +71,25 @@ class _Talk:
         await loading.finished()
         if model := loading.embedded.result():
             print(f"Using {model}", file=sys.stderr)
-        await self._scene()
+        await self._context()
         await self._engine.start()
         await self._engine.idle()
         lines = text_lines(None)
         while (line := await asyncio.to_thread(next, lines, None)) and line[1] not in LEAVE:
-            await self._scene()
+            await self._context()
             await self._send(line[1])
             await self._engine.idle()
 
     async def at_keyboard(self, loading: Loading) -> None:
-        scene = await self._scene()
-        for line in scene.history[-RECAP_LINES:]:
+        context = await self._context()
+        for line in context.history[-RECAP_LINES:]:
             self._screen.recap(line.role, line.text)
         await self._engine.start()
-        if not scene.history:
+        if not context.history:
             await self._send("/start")
         announcing = asyncio.create_task(self._announce(loading))
         try:
-            async for text in self._typed(scene):
+            async for text in self._typed(context):
                 try:
                     await self._send(text)
                 except StoreError as error:
@@ -97,9 +97,9 @@ class _Talk:
         finally:
             announcing.cancel()
 
-    async def _typed(self, scene: TurnContext) -> AsyncIterator[str]:
+    async def _typed(self, context: TurnContext) -> AsyncIterator[str]:
         # Earlier lines come from the store, so that no file holds them in plain text.
-        earlier = [line.text for line in scene.history if line.role == "person"]
+        earlier = [line.text for line in context.history if line.role == "person"]
         prompt: PromptSession[str] = PromptSession(
             lambda: [
                 ("class:prompt", "you › ".rjust(max(get_cwidth(self._screen.speaker), 3) + 3))
@@ -129,10 +129,10 @@ class _Talk:
         message = local_message(text, self._services.clock.now(), OWNER, file=file)
         await self._engine.reception.receive([message])
 
-    async def _scene(self) -> TurnContext:
-        scene = await self._services.store.run(lambda s: _owners_scene(s, self._services))
-        self._screen.speaker = scene.persona.name(scene.language)
-        return scene
+    async def _context(self) -> TurnContext:
+        context = await self._services.store.run(lambda s: _owners_context(s, self._services))
+        self._screen.speaker = context.persona.name(context.language)
+        return context
 
     def _sent(self, row: Outbox, chat: Chat, last: bool) -> None:
         self._screen.sent(row, chat)
@@ -141,10 +141,10 @@ class _Talk:
                 self._screen.aside("\n".join(explanation(record, SOURCE)))
             self._records.clear()
         if row.kind == "command":  # It may have switched the persona, and so its name.
-            self._renaming = asyncio.create_task(self._scene())
+            self._renaming = asyncio.create_task(self._context())
 
 
-def _owners_scene(session: Session, services: Services) -> TurnContext:
+def _owners_context(session: Session, services: Services) -> TurnContext:
     now = services.clock.now()
     chat = chat_at(session, local_message("", now, OWNER).address, OWNER, now)
     return load_context(session, services, chat, session.get_one(Person, chat.person_id))

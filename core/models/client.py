@@ -57,23 +57,23 @@ class Models:
         return await self._first_answer(call, lambda endpoint: self._ask(endpoint, call, meter))
 
     async def structured(self, shape: type[Shape], call: ModelCall, meter: Meter) -> Shape:
-        async def climb(endpoint: "Endpoint") -> Shape:
-            ladder = endpoint.ladder
-            for _ in range(ladder.tries):
-                method = ladder.method
+        async def try_methods(endpoint: "Endpoint") -> Shape:
+            fallback = endpoint.structured_output
+            for _ in range(fallback.tries):
+                method = fallback.method
                 asking = shaped(call, shape, method, spell_out=endpoint.server.hides_schema)
                 try:
                     value = parse(await self._ask(endpoint, asking, meter), shape)
-                except ModelDeclined:  # That says nothing of the method.
+                except ModelDeclined:  # It declined the words, not this way of asking.
                     raise
                 except (BadAnswer, ModelRefused):
-                    ladder.failed(method)
+                    fallback.failed(method)
                 else:
-                    ladder.worked(method)
+                    fallback.worked(method)
                     return value
             raise BadAnswer(f"no valid {shape.__name__}")
 
-        return await self._first_answer(call, climb)
+        return await self._first_answer(call, try_methods)
 
     async def close(self) -> None:
         for endpoint in self.endpoints:
@@ -116,7 +116,7 @@ class Models:
     async def _ask(self, endpoint: "Endpoint", call: ModelCall, meter: Meter) -> Answer:
         thinks = endpoint.thinks
         answer = await self._metered(endpoint, call, meter)
-        if answer.starved and endpoint.thinks and not thinks:  # Now it is allowed more.
+        if answer.starved and endpoint.thinks and not thinks:  # It now has room to reason.
             answer = await self._metered(endpoint, call, meter)
         if answer.failure:
             raise answer.failure
@@ -125,7 +125,7 @@ class Models:
     async def _metered(self, endpoint: "Endpoint", call: ModelCall, meter: Meter) -> Answer:
         budget = None if endpoint.embedded else self.budget
         asked = call.input_tokens
-        used = reserved = asked + endpoint.output_limit(call)  # if it is abandoned, assume it all
+        used = reserved = asked + endpoint.output_limit(call)  # charged if it is cancelled
         day = await budget.reserve(meter.person_id, reserved) if budget else None
         meter.add(calls=1)
         try:

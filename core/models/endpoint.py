@@ -41,7 +41,7 @@ class Endpoint:
     small: bool = False  # too small to follow instructions
 
     server: servers.Server = servers.UNKNOWN
-    ladder: StructuredOutputFallback = field(default_factory=StructuredOutputFallback)
+    structured_output: StructuredOutputFallback = field(default_factory=StructuredOutputFallback)
     # Both are on the event loop's clock.
     resting_until: float = 0.0  # after a failure, it is tried last
     closed_until: float = 0.0  # it asked for a wait, so it isn't tried at all
@@ -50,7 +50,7 @@ class Endpoint:
     _begins_in_thought: bool = False
     _blind: bool = False
     _surveyed: bool = False
-    _refuses: set[str] = field(default_factory=set)  # parts of a request
+    _refuses: set[str] = field(default_factory=set)  # request parameters that it has refused
     _http: HttpClient | None = None
     _chat: "ChatClient | None" = None
 
@@ -80,7 +80,7 @@ class Endpoint:
 
     async def ask(self, call: ModelCall) -> Answer:
         """Make one call. Each refusal that teaches something is followed by a better request."""
-        if self._chat is None:  # A second's work, which neither the start nor the loop waits for.
+        if self._chat is None:  # The import takes a second, so it is kept off the event loop.
             await asyncio.to_thread(import_module, "core.models.chat")
         self._check_sight(call)
         try:

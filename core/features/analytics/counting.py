@@ -30,7 +30,7 @@ class TimeSpan(NamedTuple):
 
 
 class _Costs(Value):
-    """All that is needed of the sealed record, and several times quicker to read than the rest."""
+    """All that is needed of the encrypted record, and several times quicker to read than the rest."""
 
     fallbacks: tuple[str, ...] = ()
     usage: Usage = Usage()

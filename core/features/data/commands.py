@@ -100,7 +100,7 @@ def link(session: Session, call: CommandContext) -> Reply:
     typed = permissions.bare_code(call.args)
     if permissions.is_allowed(services.config, _own(session, call), context.chat):
         return replace(call, name="link").ask_first(question, typed)  # It may have come by /start.
-    # An account that isn't let in yet is heard only when it sends the code.
+    # An account that isn't let in yet gets this far only by sending the code.
     command = f"/link {typed} confirm"
     button = Button(label=ITS_MINE(context.language), command=command)
     return Reply(f"{question} {IF_SO(context.language, command=command)}", (button,))

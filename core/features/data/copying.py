@@ -50,7 +50,7 @@ def reseal(store: Store, cipher: Cipher) -> None:
         run = session.connection().execute
         run(sql.delete(table_of(Code)))  # Their fingerprints were made with the old key.
         for table in SQLModel.metadata.sorted_tables:
-            if not (sealed := sealed_columns(table)):
+            if not (encrypted := sealed_columns(table)):
                 continue
             stored, keys = as_stored(table), [column.name for column in table.primary_key]
             update = sql.update(stored).where(
@@ -59,7 +59,7 @@ def reseal(store: Store, cipher: Cipher) -> None:
             for rows in _resealed(session, table, store.cipher, cipher):
                 run(
                     update,
-                    [{f"_{k}": r[k] for k in keys} | {n: r[n] for n in sealed} for r in rows],
+                    [{f"_{k}": r[k] for k in keys} | {n: r[n] for n in encrypted} for r in rows],
                 )
     if store.sqlite:
         with store.engine.connect() as connection:
@@ -68,12 +68,12 @@ def reseal(store: Store, cipher: Cipher) -> None:
 
 def _resealed(session: Session, table: sql.Table, old: Cipher, new: Cipher) -> Iterator[list[Row]]:
     """A batch at a time in the key's order, so that the rows may be changed meanwhile."""
-    stored, sealed = as_stored(table), sealed_columns(table)
+    stored, encrypted = as_stored(table), sealed_columns(table)
     key = [stored.c[column.name] for column in table.primary_key]
     page = first = sql.select(stored).order_by(*key).limit(BATCH)
     while rows := [dict(row) for row in session.connection().execute(page).mappings()]:
         for row in rows:
-            row.update({n: new.seal(old.open(row[n])) for n in sealed if row[n] is not None})
+            row.update({n: new.seal(old.open(row[n])) for n in encrypted if row[n] is not None})
         yield rows
         reached = (sql.literal(rows[-1][column.name], column.type) for column in key)
         page = first.where(sql.tuple_(*key) > sql.tuple_(*reached))

@@ -74,7 +74,7 @@ def _merge(session: Session, kept: Conversation, other: Conversation) -> None:
         t.name: run(sql.select(t.c.id).where(t.c.conversation_id == other.id)).scalars().all()
         for t in IN_ORDER
     }
-    # Both may have the same chore planned, which needs doing once. Reminders' keys are random.
+    # Both may have the same job planned, which needs doing once. Reminders' keys are random.
     planned = select(Due.kind, Due.key).where(Due.conversation_id == kept.id)
     twice = sql.tuple_(col(Due.kind), col(Due.key)).in_(session.exec(planned).all())
     run(sql.delete(Due).where(col(Due.conversation_id) == other.id, twice))

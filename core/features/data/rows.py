@@ -32,10 +32,10 @@ def sealed_columns(table: sql.Table) -> list[str]:
 
 def as_stored(table: sql.Table) -> sql.TableClause:
     """The table with its encrypted columns left as ciphertext."""
-    sealed = sealed_columns(table)
+    encrypted = sealed_columns(table)
     return sql.table(
         table.name,
-        *(sql.column(c.name, sql.LargeBinary if c.name in sealed else c.type) for c in table.c),
+        *(sql.column(c.name, sql.LargeBinary if c.name in encrypted else c.type) for c in table.c),
     )
 
 

@@ -204,7 +204,7 @@ async def test_quotes_and_code_arrive_marked(server, core, telegram):
 
     server.say(ANA, "🌙 she said remind me\nat 5 odd", entities=[entity("blockquote", 12, 14)])
     server.say(ANA, "see\nx = 1", entities=[entity("pre", 4, 5), entity("blockquote", 0, 9)])
-    server.say(ANA, "run ls now", entities=[entity("code", 4, 2), entity("bold", 0, 3)])
+    server.say(ANA, "run ls -l now", entities=[entity("code", 4, 5), entity("code", 10, 3)])
     server.say(ANA, "/help", entities=[entity("expandable_blockquote", 0, 5)])
     server.say(ANA, "/link AB12", entities=[entity("code", 6, 4)])
     quote = {"type": "blockquote", "blocks": [paragraph("one"), {"type": "pre", "text": "two"}]}
@@ -213,7 +213,7 @@ async def test_quotes_and_code_arrive_marked(server, core, telegram):
     assert core.texts == [
         "🌙 she said \n> remind me\n> at 5\n odd",
         "> see\n> ```\n> x = 1\n> ```",
-        "run `ls` now",
+        "run ```ls -l``` now",
         "> /help",
         "/link AB12",
         "> one\n> ```\n> two\n> ```\nmine",

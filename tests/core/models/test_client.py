@@ -40,13 +40,13 @@ def refusal(message):
     return web.json_response({"error": {"message": message}}, status=400)
 
 
-@pytest.mark.parametrize("rung", range(4))
-async def test_the_ladder_is_climbed_once_and_its_rung_remembered(model, models, rung):
-    ladder = ["json_schema", "tools", "json_object", "plain"]
-    model.read = lambda body: {"title": "x"} if method_of(body) == ladder[rung] else refusal("no")
+@pytest.mark.parametrize("index", range(4))
+async def test_the_methods_are_tried_once_and_the_one_that_works_is_kept(model, models, index):
+    methods = ["json_schema", "tools", "json_object", "plain"]
+    model.read = lambda body: {"title": "x"} if method_of(body) == methods[index] else refusal("no")
     for _ in range(2):
         assert await models.structured(Pick, CALL, Meter()) == Pick(title="x")
-    assert [method_of(body) for body in model.requests] == [*ladder[: rung + 1], ladder[rung]]
+    assert [method_of(body) for body in model.requests] == [*methods[: index + 1], methods[index]]
 
 
 async def test_a_model_that_never_gives_structure_costs_one_call_a_turn(model, models):

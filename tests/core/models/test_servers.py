@@ -104,14 +104,14 @@ async def test_a_model_that_has_no_switch_for_reasoning_is_not_sent_it_again(mod
     model.read = lambda _: reading()
     await read(models), await read(models)
     assert ["reasoning_effort" in body for body in model.requests] == [True, False, False]
-    assert models.endpoints[0].ladder.method == "json_schema"
+    assert models.endpoints[0].structured_output.method == "json_schema"
 
 
 async def test_the_operators_own_choice_of_reasoning_stands(model, models):
     models.endpoints[0] = Endpoint(model.url, "any", "", {"thinking": {"type": "enabled"}})
     install(model, vendors.deepseek, reading())
     await read(models)
-    assert models.endpoints[0].ladder.method == "json_mode"
+    assert models.endpoints[0].structured_output.method == "json_mode"
 
 
 @pytest.mark.parametrize("vendor", [vendors.ollama, vendors.vllm, vendors.llama_cpp])
@@ -203,7 +203,7 @@ async def test_words_that_are_declined_cost_one_call_and_keep_the_method(model, 
     model.read = lambda _: error(complaint)
     with pytest.raises(ModelDeclined):
         await read(models)
-    assert (len(model.requests), models.endpoints[0].ladder.method) == (1, "json_schema")
+    assert (len(model.requests), models.endpoints[0].structured_output.method) == (1, "json_schema")
 
 
 @each_way
