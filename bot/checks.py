@@ -3,6 +3,7 @@
 import asyncio
 import difflib
 import shutil
+from datetime import datetime
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING
@@ -24,7 +25,11 @@ from core.models.local import is_off
 from core.persona.library import open_library
 from core.store.folder import open_store
 from core.store.tables import Conversation, Inbox
-from core.understanding import model_reader
+from core.understanding import model_prompt
+from core.understanding.agenda import Agenda
+from core.understanding.labels import WholeReading
+from core.understanding.message import MessageToRead
+from core.understanding.readers import OUTPUT_TOKENS
 from core.values import LingerError
 
 if TYPE_CHECKING:
@@ -106,14 +111,16 @@ async def endpoint(settings: Settings, tried: "Endpoint") -> str:
             host, others = urlsplit(tried.url).netloc.rpartition("@")[2], await _instead(tried)
             raise LingerError(f"{tried.model} at {host} doesn't answer: {error}.{others}") from None
         answers, began = f"{tried.model} answers in {perf_counter() - began:.1f} s", perf_counter()
-        prompt = model_reader.prompt("Long day, but a good one.", (), (), {})
+        text, agenda = "Long day, but a good one.", Agenda(datetime.now(settings.zone))
+        prompt = model_prompt.prompt(MessageToRead(text, [text], agenda), {})
         try:
             await models.structured(
-                model_reader.WholeReading, ModelCall(prompt, 400, seconds, 0), Meter()
+                WholeReading, ModelCall(prompt, OUTPUT_TOKENS, seconds, 0), Meter()
             )
         except ModelError:
             return f"{answers}; it can't act as the reader, so set READER=local"
-        reads = f"{answers}, and reads by {tried.structured_output.method} in {perf_counter() - began:.1f} s"
+        method = tried.structured_output.method
+        reads = f"{answers}, and reads by {method} in {perf_counter() - began:.1f} s"
         slow = perf_counter() - began > settings.reader_seconds
         return f"{reads}: raise READER_SECONDS, or set READER=local" if slow else reads
     finally:

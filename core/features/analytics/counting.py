@@ -30,7 +30,7 @@ class TimeSpan(NamedTuple):
 
 
 class _Costs(Value):
-    """All that is needed of the encrypted record, and several times quicker to read than the rest."""
+    """The part of the encrypted record that is needed: several times quicker to read."""
 
     fallbacks: tuple[str, ...] = ()
     usage: Usage = Usage()
