@@ -19,6 +19,7 @@ def found(text):
     ("text", "wanted"),
     [
         ("Please forget everything about me.", "everything"),
+        ("forget everything, please", "everything"),
         ("wipe your memory", "everything"),
         ("把关于我的一切都忘掉", "everything"),
         ("清空你的记忆", "everything"),
@@ -56,6 +57,7 @@ def test_forgetting(text, wanted):
         "forget about it",
         "please just forget it",
         "oh forget that",
+        "forget everything, let's go out",
         "don't forget to call Tom",
         "don't let me forget the oat milk",
         "I always forget my keys",

@@ -21,6 +21,7 @@ _POLITE_QUESTION = Pattern("memory_requests.polite_question")
 _FORGET = Pattern("memory_requests.forget")
 _NOT_A_MEMORY = Pattern("memory_requests.not_a_memory")
 _EVERYTHING = Pattern("memory_requests.everything")
+_EVERYTHING_WORDS = "memory_requests.everything_words"
 _LAST_MESSAGE = Pattern("memory_requests.last_message")
 _PADDED = Pattern("memory_requests.padded")
 _QUESTION_ENDING = Pattern("memory_search.question_ending")
@@ -48,7 +49,7 @@ def what_to_forget(text: str) -> tuple[Extent | None, str]:
     """Everything, the last message, or else the subject without the words around it."""
     subject = fold(text).strip(_END + "\"'")
     while True:
-        if _EVERYTHING.fullmatch(subject) or subject in words("memory_requests.everything_words"):
+        if _EVERYTHING.fullmatch(subject) or subject in words(_EVERYTHING_WORDS):
             return "everything", ""
         if _LAST_MESSAGE.fullmatch(subject):
             return "last_message", ""
@@ -74,6 +75,8 @@ def _to_see_or_forget(sentence: Clause) -> Request | None:
             if (asked := _FORGET.fullmatch(part)) and not _NOT_A_MEMORY.search(part):
                 if asked["number"]:
                     return Request(do="forget", quote=quote, number=int(asked["number"]))
+                if asked["text"] in words(_EVERYTHING_WORDS) and end < len(folded):
+                    continue  # "Forget everything, let's go out"
                 extent, subject = what_to_forget(asked["text"])
                 return Request(do="forget", quote=quote, text=subject or None, kind=extent)
     return None
