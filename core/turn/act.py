@@ -53,6 +53,7 @@ def act(
     message: Incoming,
     requests: Iterable[Request],
     edits: int | None = None,
+    words: str = "",
 ) -> tuple[Acted, ...]:
     """``message`` is the one that is being answered."""
     handlers: Mapping[RequestName, Handler] = {
@@ -63,7 +64,7 @@ def act(
     acted: list[Acted] = []
     for request in requests:
         before = tuple((each.request, each.action) for each in acted)
-        asked = RequestContext(services, context, agenda, request, before, edits)
+        asked = RequestContext(services, context, agenda, request, before, edits, words)
         action = handlers[request.do](session, asked) if request.do in handlers else None
         repeated = action and action.command and any(action.command == a.command for _, a in before)
         if action and not repeated:

@@ -102,7 +102,8 @@ async def _act(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
     acted = act.unfounded(understood.unfounded)
     if requests:
         given = (context, state["message"].agenda, state["burst"][-1].message, requests)
-        work = run.services.store.read(lambda session: act.act(session, run.services, *given))
+        words = state["message"].text
+        work = run.services.store.read(lambda s: act.act(s, run.services, *given, words=words))
         failed = partial(act.failed, context, requests)
         acted = await run.readers.trace.attempt("act", work, ACT_SECONDS, failed) or acted
     return {"context": context, "acted": acted}

@@ -14,6 +14,7 @@ from pydantic import (
 
 from core.safety.verdict import Action, Category, Level, Verdict
 from core.understanding import reading
+from core.understanding.quotes import holds
 from core.understanding.reading import Emotion, Intent, Reading, Request
 from core.values import clamp
 
@@ -175,6 +176,7 @@ def _request(labels: RequestLabels, local: Reading) -> Request:
     """Where the model's answer has no such key as ``kind``, the local reader's stands in."""
     request = Request(**dict(labels))
     alike = [each for each in local.requests if each.do == request.do and each.kind]
+    alike = [e for e in alike if holds(request.quote, e.quote) or holds(e.quote, request.quote)]
     if labels.gives("kind") or len(alike) != 1:
         return request
     # For these the local text is the bare name or subject, as its kind requires.

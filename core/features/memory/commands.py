@@ -3,7 +3,7 @@
 import re
 from typing import get_args
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
 from core.features.memory import ledger
 from core.features.memory.current_facts import keep, read_facts
@@ -13,7 +13,6 @@ from core.features.memory.keeping import refusal, remembered
 from core.language.catalogue import Text
 from core.language.text import fold
 from core.models.framing import clip
-from core.store.tables import Message
 from core.store.tables.memory import LedgerEntry
 from core.turn.commands import Command, CommandContext
 from core.turn.outcome import Reply
@@ -55,10 +54,9 @@ def remember(session: Session, call: CommandContext) -> Reply:
     context, text = call.context, call.args.strip()
     if reason := refusal(text):
         return call.say(reason)
-    said = select(Message).where(Message.turn_id == call.turn_id).order_by(col(Message.id).desc())
-    message = session.exec(said.limit(1)).one()
+    assert call.stored
     for claim in remembered(text, context.now.astimezone(context.zone).date()):
-        keep(session, claim, message, "command")
+        keep(session, claim, call.stored, "command")
     return call.say(KEPT)
 
 

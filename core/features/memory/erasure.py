@@ -10,8 +10,8 @@ from sqlalchemy import Table, delete, exists, select, type_coerce, update
 from sqlmodel import Session, SQLModel, col
 
 from core.features.memory.current_facts import Known, claims, keep
-from core.features.memory.facts import Claim
-from core.features.memory.keeping import LONGEST, remembered, without_a_reading
+from core.features.memory.extraction import extract
+from core.features.memory.keeping import LONGEST, remembered
 from core.features.memory.relevance import ITEM_CHARACTERS
 from core.features.memory.traces import Traces
 from core.language.text import fold
@@ -161,20 +161,13 @@ def amended(session: Session, message: Message, today: date, arguments: str = ""
     run = session.connection().execute
     _drop_summaries(session, message.conversation_id, col(Message.id) == message.id)
     run(delete(MessageVector).where(col(MessageVector.message_id) == message.id))
-    drawn = delete(Fact).where(col(Fact.message_id) == message.id)
-    old = run(drawn.returning(col(Fact.source), col(Fact.claim))).all()
-    if arguments and any(source == "command" for source, _ in old):
+    drawn = delete(Fact).where(col(Fact.message_id) == message.id).returning(col(Fact.source))
+    if "command" in run(drawn).scalars().all() and arguments:
         for claim in remembered(arguments[:LONGEST], today):
             keep(session, claim, message, "command")
     elif message.recallable and message.own_words:
-        # The rules may not understand what a model did, so a request stands while its words do.
-        asked_for = [Claim.model_validate(claim) for source, claim in old if source == "request"]
-        standing = {claim.slot: claim for claim in asked_for if claim.words in message.text}
-        for claim in standing.values():
-            keep(session, claim, message, "request")
-        for claim in without_a_reading(message.text, today):
-            if claim.slot not in standing:
-                keep(session, claim, message, "rule")
+        for claim in extract(message.text, today):
+            keep(session, claim, message, "rule")
 
 
 def _invalidate(session: Session, conversation_id: int) -> None:

@@ -25,7 +25,7 @@ from core.turn.outcome import Reply
 from core.understanding.local.requests.memory import what_to_forget
 
 SHOWN = 5
-EVERYTHING = "everything"
+EVERYTHING, LAST = "everything", "that"
 
 USAGE = Text(
     "Say what to forget: /forget 3 (a number from /memory), /forget my old job, or /forget "
@@ -66,12 +66,6 @@ def literally(subject: str) -> str:
     return f'"{" ".join(subject[: LONGEST - 2].split())}"'
 
 
-def last_message(session: Session, context: TurnContext) -> str:
-    """The argument for what is now the person's last message."""
-    newest = _their_messages(context).order_by(col(Message.id).desc()).limit(1)
-    return f"message:{session.exec(newest).first() or 0}"
-
-
 def forget(session: Session, call: CommandContext) -> Reply:
     wanted = fold(call.args)[:LONGEST]
     if wanted in words("memory_requests.everything_words"):
@@ -82,7 +76,8 @@ def forget(session: Session, call: CommandContext) -> Reply:
     theirs = read_facts(session, context.conversation.id).of(context.person.id)
     facts, phrase, messages = [], "", []
     if wanted in words("memory_requests.last_message_words"):
-        wanted = last_message(session, context)
+        newest = _their_messages(context).order_by(col(Message.id).desc()).limit(1)
+        wanted = f"message:{session.exec(newest).first() or 0}"
     if pinned := _PINNED.fullmatch(wanted):
         facts = [known for known in theirs if str(known.id) in pinned[1].split(",")]
     elif _NUMBERS.fullmatch(wanted):

@@ -36,7 +36,7 @@ def remembered(text: str, today: date) -> list[Claim]:
 
 
 def without_a_reading(text: str, today: date) -> list[Claim]:
-    """The facts, wishes and notes in an edited or imported message, by the local rules."""
+    """The facts, wishes and notes in an imported message, by the local rules."""
     claims = extract(text, today)
     for request in requests_in(text, today):
         if request.do == "instruct":

@@ -12,12 +12,13 @@ from core.features.memory.keeping import NOT_THAT, refusal, remembered
 from core.features.memory.wishes import LIFTED, lifting, wished
 from core.language.catalogue import Text
 from core.language.patterns import Pattern
-from core.language.text import count_words, fold
+from core.language.text import count_words
 from core.safety.screen import screen
 from core.store.tables import Message
 from core.store.tables.memory import LedgerEntry
 from core.turn.actions import Action, Handler, RequestContext
 from core.understanding.local.requests.memory import requests_in, what_to_forget
+from core.understanding.quotes import remainder
 from core.understanding.reading import Request, RequestName
 
 SPARE_WORDS = 1  # beside a request, this many still leave nothing else to answer
@@ -80,7 +81,7 @@ def instruct(session: Session, asked: RequestContext) -> Action | None:
     return _kept(claims, WISH_KEPT, agreed, asked)
 
 
-def ask_to_forget(session: Session, asked: RequestContext) -> Action:
+def ask_to_forget(_: Session, asked: RequestContext) -> Action:
     """Whatever the request says, the command that it becomes shows what would go, and asks."""
     request = asked.request
     if not (request.text or request.kind or request.number):
@@ -93,7 +94,7 @@ def ask_to_forget(session: Session, asked: RequestContext) -> Action:
     elif (extent or request.kind) == "everything":
         wanted = forget.EVERYTHING
     elif (extent or request.kind) == "last_message":
-        wanted = forget.last_message(session, asked.context)
+        wanted = forget.LAST
     else:
         wanted = ""
     return Action("asked", command=f"/forget {wanted}".strip())
@@ -139,10 +140,8 @@ def _refused(note: str, reason: Text, asked: RequestContext) -> Action:
 
 def _is_all_that_is_said(asked: RequestContext) -> bool:
     """Anything more, such as "I feel awful", deserves its own answer and not a plain yes."""
-    rest = asked.words
-    for request in (asked.request, *(earlier for earlier, _ in asked.before)):
-        rest = rest.replace(request.quote, " ")
-    return count_words(_ASIDE.sub(" ", fold(rest))) <= SPARE_WORDS
+    quotes = [asked.request.quote, *(earlier.quote for earlier, _ in asked.before)]
+    return count_words(_ASIDE.sub(" ", remainder(asked.words, quotes))) <= SPARE_WORDS
 
 
 def _as_rules_read(asked: RequestContext) -> Request:

@@ -47,6 +47,9 @@ def wished(request: Request, today: date, until: date | None) -> list[Claim]:
         parts = [request.model_copy(update={"quote": wording})]
     elif rest := _rest(wording, parts, text):
         parts.append(Request(do="instruct", quote=rest))
+    elif len(parts) == 1 and request.kind == "avoid_subject":
+        # Its text is only the subject, which doesn't show what else in the quotation is wished.
+        parts = [parts[0].model_copy(update={"quote": wording})]
     about = Days(today, until) if until else None
     return [_claim(part).model_copy(update={"words": quote, "about": about}) for part in parts]
 

@@ -1,10 +1,7 @@
 """Remembering, forgetting and standing wishes in plain words, read by rules and by a model."""
 
-from datetime import date
-
 import pytest
 
-from core.features.memory.erasure import amended
 from core.features.memory.recall import WISHES
 from core.store.tables import Message
 from core.store.tables.memory import Fact
@@ -190,12 +187,11 @@ async def test_the_prompt_holds_only_the_newest_wishes(model, read_as):
     assert "word0x" not in note(model) and "word1x" in note(model)
 
 
-async def test_an_edit_keeps_a_wish_for_as_long_as_its_words_stay(model, model_chat):
-    request = {"do": "instruct", "quote": "be a pirate", "text": "be a pirate"}
-    model.readings.append(reading() | {"requests": [request]})
-    await model_chat.say("helo, be a pirate")
-    message = (await model_chat.rows(Message))[0]
+async def test_each_of_two_wishes_is_kept_though_the_rules_know_only_one(model, model_chat):
+    wishes = ("no emoji", "be a pirate")
+    requests = [{"do": "instruct", "quote": wish, "text": wish} for wish in wishes]
+    model.readings.append(reading() | {"requests": requests})
+    await model_chat.say(", ".join(wishes))
 
-    for message.text, kept in (("hello, be a pirate", 1), ("hello", 0)):
-        await model_chat.store.run(lambda session: amended(session, message, date(2027, 3, 10)))
-        assert len(await model_chat.rows(Fact)) == kept
+    listed = (await model_chat.say("/memory")).text
+    assert "1. no emoji" in listed and "2. be a pirate" in listed
