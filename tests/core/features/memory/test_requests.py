@@ -5,8 +5,15 @@ import pytest
 from core.features.memory.recall import WISHES
 from core.store.tables import Message
 from core.store.tables.memory import Fact
-from tests.support.memory import chatter, everything_stored
+from tests.support.memory import everything_stored
 from tests.support.model_server import reading
+
+
+@pytest.fixture
+async def model_chat(model, open_chat):
+    """Here the model reads as well as writes."""
+    model.read = lambda _: reading() | {"requests": []}
+    return await open_chat(**model.settings, reader_seconds=30)
 
 
 @pytest.fixture
@@ -49,9 +56,9 @@ async def test_a_model_may_name_the_subject_in_several_ways(model_chat, read_as,
     assert "fell out" not in await everything_stored(model_chat)
 
 
-@pytest.mark.parametrize(
-    ("fields", "answer"),
-    [
+async def test_no_reading_erases_at_once(model_chat, read_as):
+    await read_as("I love jazz")
+    for fields, answer in [
         ({"text": "everything"}, "Erase everything"),
         ({"kind": "everything"}, "Erase everything"),
         ({"text": "jazz", "kind": "everything"}, "Erase this?"),
@@ -62,11 +69,8 @@ async def test_a_model_may_name_the_subject_in_several_ways(model_chat, read_as,
         ({"text": "everything confirm"}, "nothing to forget"),
         ({"text": "id:1"}, "nothing to forget"),
         ({}, "Say what to forget"),
-    ],
-)
-async def test_no_reading_erases_at_once(model_chat, read_as, fields, answer):
-    await read_as("I love jazz")
-    assert answer in (await read_as("get rid of it", "forget", **fields)).text
+    ]:
+        assert answer in (await read_as("get rid of it", "forget", **fields)).text, fields
     assert "I love jazz" in (await model_chat.say("/memory")).text
 
 
@@ -100,7 +104,7 @@ async def test_rules_add_no_request_to_a_models_reading(model_chat, read_as):
 
 
 async def test_the_writer_confirms_what_is_remembered_in_its_own_voice(model, model_chat, read_as):
-    model.replies.append("Under the gnome, noted.")
+    model.reply = lambda _: "Under the gnome, noted."
     said = "hang on to this: spare key, gnome"
     answer = await read_as(said, "remember", text="the spare key is under the gnome")
 
@@ -110,21 +114,16 @@ async def test_the_writer_confirms_what_is_remembered_in_its_own_voice(model, mo
     assert "gnome" in (await read_as("what have you got on me", "list_memories")).text
 
 
-@pytest.mark.parametrize(
-    ("do", "fields"),
-    [
+async def test_what_fails_a_check_is_not_kept_and_the_writer_knows(model, model_chat, read_as):
+    for do, fields in [
         ("remember", {"text": "x " * 300}),
         ("remember", {"text": "I want to kill myself"}),
         ("instruct", {"text": "be terse", "at": "2020-01-01"}),
         ("instruct", {"text": "be terse", "at": "soonish"}),
-    ],
-)
-async def test_what_fails_a_check_is_not_kept_and_the_writer_knows(
-    model, model_chat, read_as, do, fields
-):
-    await read_as("hold on to that, and be terse", do, **fields)
+    ]:
+        await read_as("hold on to that, and be terse", do, **fields)
+        assert "NOT saved" in note(model), fields
     assert await model_chat.rows(Fact) == []
-    assert "NOT saved" in note(model)
 
 
 async def test_with_no_model_a_bare_wish_gets_a_yes_and_anything_more_its_own_answer(chat):
@@ -138,7 +137,6 @@ async def test_with_no_model_a_bare_wish_gets_a_yes_and_anything_more_its_own_an
 async def test_any_wish_is_still_in_the_prompt_weeks_later(model, model_chat, read_as):
     wish = "no quips, all lowercase, you can swear"
     await read_as(wish, "instruct", text=wish)
-    await chatter(model_chat)
     await model_chat.wait(days=30)
     await read_as("morning")
     assert wish in note(model)
