@@ -1,6 +1,7 @@
 """What check-ins keep about a person. These are stored formats, and only gain fields."""
 
 from datetime import datetime, timedelta, tzinfo
+from hashlib import blake2s
 from typing import Literal
 
 from pydantic import Field
@@ -11,34 +12,48 @@ KEPT_FOR = timedelta(days=10)  # longer than any occasion stays open
 _KEPT_SENDS = 24
 _HABIT_FADE = 0.97
 _AN_ANSWER = timedelta(hours=8)  # later than this, they came by themselves
-_COMING_BACK = timedelta(hours=6)  # an "ok, bye" after asking for space is not a return
+_COMING_BACK = timedelta(hours=6)  # an "ok, bye" just after asking for space doesn't end it
+
+
+Manner = Literal["trial", "worry", "loss", "treat"]
+
+
+def _digest(text: str) -> str:
+    """A key outlives its note, so it mustn't hold the person's words."""
+    return blake2s(text.encode(), digest_size=6).hexdigest()
 
 
 class Plan(Value):
     """Something coming up, on the person's own clock."""
 
     kind: Literal["plan"] = "plan"
-    subject: str
+    text: str = ""  # what they call it
+    manner: Manner | None = None
     start: datetime  # without a zone
     timed: bool = True  # false when only the day is known
-    whose: str = ""  # "sister", when it is not the person's own
     quote: str = ""
+    first_key: str = ""  # kept when it is told again, so that no check-in about it comes twice
+    # What version 0.1.0 stored in place of ``text``, such as "wedding" and "sister".
+    subject: str = ""
+    whose: str = ""
 
     @property
     def key(self) -> str:
-        return f"{self.subject}:{self.whose}:{self.start:%Y-%m-%d}"
+        name = _digest(self.text) if self.text else f"{self.subject}:{self.whose}"
+        return self.first_key or f"{name}:{self.start:%Y-%m-%d}"
 
 
 class Yearly(Value):
     kind: Literal["birthday", "anniversary", "loss"]
+    text: str = ""  # what they call it; empty for their own birthday
     month: int
     day: int
-    whose: str = ""
     quote: str = ""
+    whose: str = ""  # what version 0.1.0 stored in place of ``text``
 
     @property
     def key(self) -> str:
-        return f"{self.kind}:{self.whose}"
+        return f"{self.kind}:{_digest(self.text) if self.text else self.whose}"
 
 
 class HardMoment(Value):
@@ -75,7 +90,7 @@ class Contact(Value):
     sent: tuple[datetime, ...] = ()
     last_wait: timedelta = timedelta(0)  # the silence that the last check-in ended
     space: Space | None = None
-    offered_on: int | None = None  # the turn that carried the offer, until it is answered
+    offered_on: int | None = None  # only version 0.1.0 set it
     hours: tuple[float, ...] = (0.0,) * 24  # a fading count of visits in each local hour
     settled: dict[str, datetime] = Field(default_factory=dict)  # occasions sent or expired
 

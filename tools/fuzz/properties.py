@@ -18,11 +18,9 @@ from bot.scenes.script import read_scenes
 from bot.script import read_script
 from bot.settings import load_settings
 from core.features.analytics.experiments import read_experiments
-from core.features.checkins import noticing, wishes
 from core.features.checkins.quiet import QuietHours
 from core.features.data.restore import restore
 from core.features.data.times import read_times
-from core.features.handover import rules as handover
 from core.features.memory import keeping, query
 from core.features.reminders.stored import Reminder
 from core.language.catalogue import Language
@@ -41,6 +39,7 @@ from core.store.folder import KEY_FILE, open_store
 from core.understanding.agenda import Agenda, Question
 from core.understanding.arc import ArcRules
 from core.understanding.local import read_locally
+from core.understanding.local.requests import contact, plans
 from core.understanding.local.requests.reminders import find
 from core.values import LingerError
 from tools.fuzz.bench import NOW, Bench
@@ -239,7 +238,6 @@ def memory(data: bytes, _: Bench) -> None:
 def plain_request(data: bytes, _: Bench) -> None:
     """The other rules that see every message."""
     text = clean(as_text(data))
-    noticing.notice(text, NOW, _ZONE)
-    wishes.wish(text, NOW, _ZONE)
-    handover.asks_for_a_human(text)
+    for rule in (plans.find, contact.find):
+        assert all(each.quote in text for each in rule(text, Agenda(NOW, _ZONE)))
     subject.subject_of(text)

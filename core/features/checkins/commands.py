@@ -1,27 +1,18 @@
 """/checkins, /quiet and /nudge."""
 
-from datetime import timedelta
-
 from sqlmodel import Session
 
 from core.features.checkins import notices, stored
 from core.features.checkins.occasions import Reason
 from core.features.checkins.quiet import QuietHours
-from core.language.answers import yes_or_no
 from core.language.catalogue import Text
 from core.language.dates.describe import moment
+from core.language.patterns import words
 from core.language.text import fold
 from core.turn import due
 from core.turn.commands import Command, CommandContext
-from core.turn.context import TurnContext
 from core.turn.outcome import Reply
 
-OFFER_STANDS = timedelta(hours=12)
-
-_SWITCH = {
-    **dict.fromkeys(("on", "yes", "enable", "start", "开", "开启", "打开"), True),
-    **dict.fromkeys(("off", "no", "disable", "stop", "关", "关闭", "关掉"), False),
-}
 _USAGE = Text("Send /checkins on or /checkins off.")
 _NEXT = Text("Next: {moment} ({reason}).")
 _HELD = Text("Held now by {gate}: {meaning}.")
@@ -41,9 +32,8 @@ _NOT_HOURS = Text("I can't read that as quiet hours.")
 
 
 def _checkins(session: Session, call: CommandContext) -> Reply:
-    context, word = call.context, fold(call.args)
-    on = _SWITCH.get(word)
-    if word not in ("", "status") and on is None:
+    context, on = call.context, notices.on_or_off(call.args)
+    if call.args and on is None and fold(call.args) not in words("checkins.status"):
         return call.say(_USAGE)
     if context.person.minor:
         return call.say(notices.ADULTS_ONLY)
@@ -73,14 +63,6 @@ def _status(session: Session, call: CommandContext) -> list[str]:
     return lines
 
 
-def _answer_to_offer(context: TurnContext, text: str, awaited: str | None) -> str | None:
-    asked = context.chat.awaiting
-    if awaited != notices.OFFERED or not asked or context.now - asked.at > OFFER_STANDS:
-        return None
-    answer = yes_or_no(text)
-    return None if answer is None else "on" if answer else "off"
-
-
 def _quiet(session: Session, call: CommandContext) -> Reply:
     context, language = call.context, call.context.language
     state = stored.state_of(session, context.person.id)
@@ -99,7 +81,7 @@ def _quiet(session: Session, call: CommandContext) -> Reply:
 
 
 def _nudge(session: Session, call: CommandContext) -> Reply:
-    """It is asked for, so no gate of timing holds it, and it counts toward no cap."""
+    """An admin asked for it, so it skips the timing gates and counts toward no cap."""
     if call.context.person.minor:
         return call.say(notices.ADULTS_ONLY)
     due.plan(session, call.context, stored.KIND, call.context.now, key=stored.NUDGE)
@@ -108,7 +90,7 @@ def _nudge(session: Session, call: CommandContext) -> Reply:
 
 COMMANDS = (
     Command(
-        notices.COMMAND,
+        "checkins",
         Text("Let me write first now and then, or not"),
         _checkins,
         usage="on|off",

@@ -1,4 +1,4 @@
-"""Where check-ins join the engine: listening after each turn, and the job that writes first."""
+"""Where check-ins join the engine: their requests, the offer, and the job that writes first."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,26 +8,23 @@ from sqlmodel import Session
 
 from core.features.checkins import notices, stored
 from core.features.checkins.commands import COMMANDS
+from core.features.checkins.hard_moments import hard_moment
 from core.features.checkins.notes import Noticed
-from core.features.checkins.noticing import hard_moment, notice, worth_a_look
 from core.features.checkins.plan import best_now, decide, deliver_by
+from core.features.checkins.requests import HANDLERS, with_plans
 from core.features.checkins.situation import Situation
-from core.features.checkins.wishes import Switch, late_yes, wish
-from core.features.checkins.writing import purpose
-from core.language.dates.describe import moment
+from core.features.checkins.writing import write
 from core.render.renderer import COMFORT, TENSE
-from core.store.checkins import HardMoment, Space
+from core.store.checkins import HardMoment
 from core.store.tables import Conversation, Due
 from core.store.tables.checkins import Checkin
 from core.turn.commit import commit_said
 from core.turn.context import TurnContext, conversation_of
 from core.turn.features import Commit, Feature, Finished, Job
-from core.turn.initiative import write_first
 from core.turn.outcome import Reply
 from core.turn.services import Services
 
 OFFER_FROM_TURN, OFFER_BY_TURN = 2, 3  # the first turn already carries the notice that it is an AI
-_LATE_ANSWER = timedelta(minutes=15)
 _ONE_EVENING = timedelta(hours=12)
 
 
@@ -36,75 +33,27 @@ def _after_turn(session: Session, services: Services, turn: Finished) -> Sequenc
     if context.chat.group or context.person.minor or (verdict and verdict.says_minor):
         return ()
     state = stored.state_of(session, context.person.id)
-    _take_notes(session, turn)
+    _note_hard_moment(session, turn)
     if state.opted_in:
         state.contact = state.contact.hearing(context.now, context.zone)
         stored.look_again(
             session, context, context.now + timedelta(hours=context.config.checkin_idle_hours)
         )
-    # A command's own words, such as "remind me to leave her alone", are no wish.
-    own = (
-        [] if turn.turn.author == "command" else [h for h in turn.burst if not h.message.forwarded]
-    )
-    for heard in reversed(own):
-        if wished := wish(heard.words, context.now, context.zone):
-            return _grant(session, context, state, wished)
-    if own and _accepts_late(context, state, own[-1].words):
-        return _grant(session, context, state, Switch(on=True))
-    if state.asked_at is None and _suits_offer(turn):
+    space = state.contact.space
+    if state.asked_at is None and not (space and space.until > context.now) and _suits_offer(turn):
         state.asked_at = context.now
-        state.contact = state.contact.model_copy(update={"offered_on": context.conversation.turns})
         session.add(state)
         return (notices.offer(context),)
     return ()
 
 
-def _accepts_late(context: TurnContext, state: Checkin, words: str) -> bool:
-    """They were still typing about something else when the offer came."""
-    offered_on = state.contact.offered_on
-    if offered_on is None or context.conversation.turns != offered_on + 2 or not context.history:
-        return False
-    fresh = state.asked_at is not None and context.now - state.asked_at <= _LATE_ANSWER
-    last = context.history[-1].text
-    return fresh and late_yes(words, questioned="?" in last or "？" in last)
-
-
-def _take_notes(session: Session, turn: Finished) -> None:
-    context, record = turn.context, turn.turn.record
-    conversation_id = context.conversation.id
-    listens = record.author != "fixed" and turn.turn.kind != "command"
-    for heard, message in zip(turn.burst, turn.messages, strict=False):
-        if listens and not heard.message.forwarded and worth_a_look(heard.words):
-            known = stored.notes_of(session, conversation_id)
-            if (noticed := notice(heard.words, context.now, context.zone, known)) != Noticed():
-                stored.keep(session, context, noticed, turn.turn.id, message.id)
-    if hard := hard_moment(record, context.now):
-        for note in stored.notes_of(session, conversation_id):
+def _note_hard_moment(session: Session, turn: Finished) -> None:
+    context = turn.context
+    if hard := hard_moment(turn.turn.record, context.now):
+        for note in stored.notes_of(session, context.conversation.id):
             if isinstance(note, HardMoment) and note.serious and hard.at - note.at < _ONE_EVENING:
                 hard = hard.model_copy(update={"serious": True})
-        stored.keep(session, context, Noticed((hard,)), turn.turn.id, turn.messages[0].id)
-
-
-def _grant(
-    session: Session, context: TurnContext, state: Checkin, wished: Space | Switch
-) -> list[Reply]:
-    was_on = state.opted_in
-    if isinstance(wished, Switch):
-        state = stored.switch(session, context, on=wished.on)
-        if wished.on:
-            return [Reply(notices.switched_on(context, stored.quiet_hours(state, context.config)))]
-        return [Reply(notices.OFF(context.language))] if was_on else []
-    earlier = state.contact.space
-    if earlier and earlier.until > wished.until:  # Asking again never shortens it.
-        wished = wished.model_copy(update={"until": earlier.until})
-    state.contact = state.contact.model_copy(update={"space": wished})
-    session.add(state)
-    if not was_on or earlier:
-        return []
-    if wished.open_ended:
-        return [Reply(notices.SPACE(context.language))]
-    until = moment(wished.until, context.now, context.zone, context.language)
-    return [Reply(notices.SPACE_UNTIL(context.language, moment=until))]
+        stored.keep(session, context, Noticed((hard,)), turn.messages[0])
 
 
 def _suits_offer(turn: Finished) -> bool:
@@ -135,17 +84,13 @@ async def _check_in(services: Services, context: TurnContext, job: Due) -> Commi
             session, replace(context, conversation=current), now
         )
     if job.key == stored.NUDGE:
-        nudge = await write_first(
-            services, context, purpose(services, context, best_now(situation, now), None)
-        )
+        nudge = await write(services, context, best_now(situation, now), None)
         return lambda session: commit_said(session, services, context, nudge)
 
     decision, outcome = decide(situation, now), None
     if decision.send:
         expires_at = deliver_by(situation, decision.send, now)
-        outcome = await write_first(
-            services, context, purpose(services, context, decision.send, expires_at)
-        )
+        outcome = await write(services, context, decision.send, expires_at)
 
     def commit(session: Session) -> None:
         state = session.get(Checkin, context.person.id, with_for_update=True)
@@ -165,6 +110,8 @@ async def _check_in(services: Services, context: TurnContext, job: Due) -> Commi
 
 FEATURE = Feature(
     commands=COMMANDS,
+    requests=HANDLERS,
+    agenda=with_plans,
     after_turn=_after_turn,
     zone_changed=stored.reconsider,
     jobs={stored.KIND: Job(_check_in)},

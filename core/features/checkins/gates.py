@@ -56,7 +56,7 @@ def _daily_cap(situation: Situation, at: datetime) -> datetime | None:
     return instant(datetime.combine(today + timedelta(days=1), time()), zone)
 
 
-# The lasting gates lead, so that the one named is the one that matters.
+# The gates that only the person can open come first, since status names the first that is shut.
 GATES = (
     Gate("group", Text("this is a group"), _while(lambda s: s.group)),
     Gate("minor", Text("the person is under 18"), _while(lambda s: s.minor)),

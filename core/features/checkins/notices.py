@@ -1,12 +1,17 @@
 """What is said about check-ins themselves."""
 
+from datetime import timedelta
+
 from core.delivery.messages import Button
 from core.features.checkins.quiet import QuietHours
 from core.language.catalogue import Text
+from core.language.patterns import words
+from core.language.text import fold
 from core.turn.context import TurnContext
 from core.turn.outcome import Reply
+from core.understanding.agenda import Question
 
-COMMAND, OFFERED = "checkins", "offered"
+OFFER_STANDS = timedelta(hours=12)
 
 OFF = Text(
     "Check-ins are off: I won't write first. Reminders you've set still come. /checkins on brings "
@@ -31,7 +36,18 @@ def offer(context: TurnContext) -> Reply:
         Button(label=_YES(context.language), command="/checkins on"),
         Button(label=_NO(context.language), command="/checkins off"),
     )
-    return Reply(_OFFER(context.language), buttons, awaits=(COMMAND, OFFERED))
+    text = _OFFER(context.language)
+    question = Question(
+        text=text, yes="/checkins on", no="/checkins off", patient=True, stands=OFFER_STANDS
+    )
+    return Reply(text, buttons, asks=question)
+
+
+def on_or_off(word: str) -> bool | None:
+    plain = fold(word)
+    return (
+        True if plain in words("checkins.on") else False if plain in words("checkins.off") else None
+    )
 
 
 def switched_on(context: TurnContext, quiet: QuietHours) -> str:

@@ -7,8 +7,8 @@ from typing import Literal, get_args
 
 from dateutil.relativedelta import relativedelta
 
+from core.features.checkins.naming import manner_of
 from core.features.checkins.situation import NEVER, Situation
-from core.features.checkins.subjects import subjects
 from core.language.dates.schedule import instant, wall_clock
 from core.store.checkins import HardMoment, Note, Plan, Yearly
 
@@ -17,6 +17,7 @@ Reason = Literal["before", "after", "hard_moment", "date", "apart"]
 
 _EARLY_START = 11  # before this hour, the word comes the evening before
 _LAST_WORD = timedelta(minutes=30)  # nobody reads their phone on the way in
+_LASTS_HOURS = {"trial": 2, "worry": 4, "loss": 4, "treat": 5, None: 3}
 _STILL_NEWS = timedelta(days=3)
 _STILL_TENDER = timedelta(days=2)
 _LONGEST_WAIT = timedelta(days=14)
@@ -84,13 +85,13 @@ def _at(day: date, hour: int, zone: tzinfo) -> datetime:
 
 def _around(plan: Plan, zone: tzinfo) -> Iterator[Occasion]:
     day, start = plan.start.date(), instant(plan.start, zone)
-    lasts = timedelta(hours=subjects()[plan.subject].hours)
+    manner = manner_of(plan)
     early = plan.timed and plan.start.hour < _EARLY_START
     opens = _at(day, -7 if early else 7, zone)
     yield Occasion(f"before:{plan.key}", "before", opens, start - _LAST_WORD, plan)
-    over = start + lasts if plan.timed else max(start + lasts, _at(day, 18, zone))
-    if not plan.timed and subjects()[plan.subject].evening:
-        over = _at(day, 24 + 8, zone)
+    over = start + timedelta(hours=_LASTS_HOURS[manner])
+    if not plan.timed:  # A treat may well be in the evening, and so may a plan of no known kind.
+        over = _at(day, 24 + 8 if manner in ("treat", None) else 18, zone)
     yield Occasion(f"after:{plan.key}", "after", over, over + _STILL_NEWS, plan)
 
 

@@ -9,9 +9,11 @@ from core.language.dates.find import answer
 from core.language.dates.parts import Parts
 from core.language.dates.resolve import hour_in_part
 from core.language.dates.schedule import instant
+from core.language.patterns import Pattern, words
 from core.language.text import fold
 
-_TO = re.compile(r" ?(?:[-–—~〜到至]+|\bto\b|\buntil\b|\btill\b) ?")
+_FROM, _TO = Pattern("checkins.quiet_from"), Pattern("checkins.quiet_to")
+_DASH = re.compile(" ?[-–—~〜]+ ?")
 _STEP = timedelta(minutes=15)  # every clock change falls on a quarter of an hour
 
 
@@ -25,10 +27,10 @@ class QuietHours:
     @classmethod
     def parse(cls, text: str) -> Self | None:
         """Read "22:00-09:00", "10pm to 9am" or 晚上十点到早上九点."""
-        plain = fold(text[:100]).removeprefix("from ").removeprefix("从")
-        if plain in ("off", "none", "关", "关闭", "无"):
+        plain = _FROM.sub("", fold(text[:100]))
+        if plain in words("checkins.no_quiet_hours"):
             return cls(time(0), time(0))
-        sides = _TO.split(plain)
+        sides = _DASH.split(_TO.sub("-", plain))
         said = [
             answer(f"at {s}" if s.isdigit() else s)
             for s in (sides if len(sides) > 1 else plain.split())

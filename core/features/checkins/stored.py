@@ -17,9 +17,9 @@ from core.features.checkins.quiet import QuietHours
 from core.features.checkins.situation import Situation
 from core.mood.state import Mood, Temperament
 from core.mood.tables import HALF_LIFE_HOURS
-from core.store.checkins import Kept, Note
+from core.store.checkins import HardMoment, Kept, Note
 from core.store.database import get
-from core.store.tables import Chat, Conversation, Due, Person
+from core.store.tables import Chat, Conversation, Due, Message, Person
 from core.store.tables.checkins import Checkin, Followup
 from core.turn import due
 from core.turn.context import TurnContext
@@ -51,7 +51,6 @@ def quiet_hours(state: Checkin, config: Config) -> QuietHours:
 def switch(session: Session, context: TurnContext, *, on: bool) -> Checkin:
     state = state_of(session, context.person.id)
     state.opted_in, state.asked_at = on, state.asked_at or context.now
-    state.contact = state.contact.model_copy(update={"offered_on": None})
     if on:
         contact = state.contact.hearing(context.now, context.zone)
         state.contact = contact.model_copy(update={"space": None})
@@ -63,7 +62,7 @@ def switch(session: Session, context: TurnContext, *, on: bool) -> Checkin:
 
 
 def look_again(session: Session, context: TurnContext, at: datetime) -> None:
-    """The row is only an alarm clock: when it rings, the gates and the plan are worked out anew."""
+    """Wake the job at ``at``. It then works out afresh whether, when and why to write."""
     due.plan(session, context, KIND, at)
 
 
@@ -86,25 +85,43 @@ def notes_of(session: Session, conversation_id: int) -> tuple[Note, ...]:
     return tuple(r.kept.note for r in _followups(session, conversation_id) if not r.replaced_by)
 
 
-def keep(
-    session: Session, context: TurnContext, noticed: Noticed, turn_id: int, message_id: int
-) -> None:
-    """Store what one message added or called off, and let go of what is long past."""
+def keep(session: Session, context: TurnContext, noticed: Noticed, message: Message) -> None:
+    """Store what a message added or called off, and let go of what is long past."""
     conversation_id = context.conversation.id
     rows = _followups(session, conversation_id)
-    before = [row.kept.note for row in rows if not row.replaced_by]
-    after, renewed = noticed.applied_to(before), {note.key for note in noticed.added}
+    current = [row for row in rows if not row.replaced_by]
+    # One message can tell of two exams, so what it has just added is never dropped by it.
+    own = {row.kept.note.key for row in current if row.message_id == message.id}
+    # Mending a typo in an old message doesn't bring back what has since been called off.
+    over = {
+        row.kept.note.key
+        for row in rows
+        if row.message_id == message.id and row.replaced_by not in (None, message.turn_id)
+    }
+    added = tuple(note for note in noticed.added if note.key not in over)
+    noticed = Noticed(added, tuple(set(noticed.dropped) - own))
+    after = noticed.applied_to([row.kept.note for row in current])
+    renewed = {note.key for note in noticed.added}
     for row in rows:
-        spare = row.replaced_by and row.kept.note.key in renewed  # one is enough for an /undo
-        if spare or is_stale(row.kept.note, context.now):
+        note = row.kept.note
+        spare = row.replaced_by not in (None, message.turn_id)  # one is enough for an /undo
+        if (spare and note.key in renewed) or is_stale(note, context.now):
             session.delete(row)
-        elif not row.replaced_by and row.kept.note not in after:
-            row.replaced_by = turn_id
+        elif not row.replaced_by and (note.key in renewed or note not in after):
+            row.replaced_by = message.turn_id
     session.add_all(
-        Followup(conversation_id=conversation_id, message_id=message_id, kept=Kept(note=note))
-        for note in after
-        if note not in before
+        Followup(conversation_id=conversation_id, message_id=message.id, kept=Kept(note=note))
+        for note in noticed.added
     )
+
+
+def withdraw(session: Session, message: Message) -> None:
+    """A message has been edited, so the plans and dates from its old text go."""
+    for row in _followups(session, message.conversation_id):
+        standing = row.message_id == message.id and not row.replaced_by
+        if standing and not isinstance(row.kept.note, HardMoment):
+            session.delete(row)
+    session.flush()
 
 
 def situation_of(

@@ -8,39 +8,23 @@ from core.features.handover import rules, wording
 from core.features.handover.desk import Desk, ask_consent, with_line
 from core.language.answers import yes_or_no
 from core.language.catalogue import Text
+from core.language.patterns import words
 from core.language.text import fold
 from core.store.tables import Account, Chat
 from core.store.tables.handover import Handover
 from core.turn.commands import Command, CommandContext
-from core.turn.context import TurnContext
 from core.turn.outcome import Reply
 
-_END = ("off", "end", "stop", "cancel", "结束", "取消")
 _LISTED, _BUTTONS = 20, 5
-
-
-def _with_an_admin(context: TurnContext) -> bool:
-    return context.chat.taken_by not in (None, context.person.id)
-
-
-def _hears_human(context: TurnContext, text: str, awaited: str | None) -> str | None:
-    if _with_an_admin(context):
-        return text
-    question = context.chat.awaiting
-    if awaited and question and context.now - question.at <= rules.ANSWER_WITHIN:
-        agrees = yes_or_no(text)
-        if agrees is not None:
-            return "confirm" if agrees else "off"
-    return "" if rules.asks_for_a_human(text) else None
 
 
 def _human(session: Session, call: CommandContext) -> Reply:
     desk, context = Desk(session, call.services), call.context
     chat = session.get_one(Chat, context.chat.id)
-    if call.spoken and _with_an_admin(context):
+    if call.relayed:
         return Reply() if desk.to_admin(context, call.args) else call.say(wording.BACK)
     taken, word = chat.taken_by not in (None, context.person.id), fold(call.args)
-    if word in _END:
+    if word in words("handover.end"):
         if chat.taken_by != context.person.id:
             desk.release(chat)
         for linked, _ in desk.open_cases(context.person.id):
@@ -59,9 +43,9 @@ def _takeover(session: Session, call: CommandContext) -> Reply:
     desk = Desk(session, call.services)
     own = session.get_one(Chat, call.context.chat.id)
     word, *rest = call.args.split(maxsplit=1) or [""]
-    if fold(word) in _END:
+    if fold(word) in words("handover.end"):
         return _end(desk, call, own)
-    if fold(word) == "say":
+    if fold(word) in words("handover.say"):
         return _say(desk, call, own, "".join(rest))
     if not call.context.config.human_takeover:
         return call.say(wording.NOT_ENABLED)

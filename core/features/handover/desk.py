@@ -21,19 +21,21 @@ from core.turn.context import TurnContext, load_context
 from core.turn.outcome import Reply
 from core.turn.saying import awaited, send_reply
 from core.turn.services import Services
+from core.understanding.agenda import Question
 
 WATCH = "handover"  # the job that notices an admin who never came, or has gone quiet
 LINES_SHARED, LONGEST_LINE, LONGEST_NAME = 6, 500, 40
 
 
 def ask_consent(reason: str, language: Language) -> Reply:
+    text = wording.CONSENT(language, reason=wording.REASONS[reason](language))
     return Reply(
-        wording.CONSENT(language, reason=wording.REASONS[reason](language)),
+        text,
         buttons=(
             Button(label=wording.YES(language), command="/human confirm"),
             Button(label=wording.NO(language), command="/human off"),
         ),
-        awaits=("human", "consent"),
+        asks=Question(text=text, yes="/human confirm", no="/human off", stands=rules.ANSWER_WITHIN),
     )
 
 
@@ -114,7 +116,7 @@ class Desk:
         return Reply(wording.REQUESTED(language))
 
     def invite(self, chat: Chat, admin: Chat) -> None:
-        case, context = self.case(chat), self._scene(chat)
+        case, context = self.case(chat), self._context(chat)
         case.admin_chat_id, case.admin_at = admin.id, self.now
         question = ask_consent("invited", context.language)
         if context.in_aftermath:  # A "yes" may be answering "are you safe?", so it isn't consent.
@@ -126,7 +128,7 @@ class Desk:
 
     def connect(self, chat: Chat, admin: Chat) -> Reply:
         """Join the two, and return the admin's briefing."""
-        case, context, language = self.case(chat), self._scene(chat), self.language(admin)
+        case, context, language = self.case(chat), self._context(chat), self.language(admin)
         case.admin_chat_id, case.admin_at = admin.id, self.now
         self._set(chat.id, admin.id, taken_by=admin.person_id, awaiting=None)
         due.plan(self.session, context, WATCH, self.now + rules.ADMIN_GONE)
@@ -175,7 +177,7 @@ class Desk:
             if chat.taken_by:
                 since, wait = case.admin_at, rules.ADMIN_GONE
             if since and (chat.taken_by or since + wait > self.now):
-                due.plan(self.session, self._scene(chat), WATCH, since + wait, replace=False)
+                due.plan(self.session, self._context(chat), WATCH, since + wait, replace=False)
 
     def open_cases(self, person_id: int) -> list[tuple[Chat, Handover]]:
         """Those that they have agreed to, on any of their linked accounts."""
@@ -205,5 +207,5 @@ class Desk:
         name = self.session.get_one(Person, person_id).name
         return " ".join(name.split())[:LONGEST_NAME]
 
-    def _scene(self, chat: Chat) -> TurnContext:
+    def _context(self, chat: Chat) -> TurnContext:
         return load_context(self.session, self.services, chat, self._person(chat))

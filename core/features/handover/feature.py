@@ -10,10 +10,22 @@ from core.features.handover.commands import COMMANDS
 from core.features.handover.desk import WATCH, Desk, ask_consent, with_line
 from core.store.tables import Chat, Due, Turn
 from core.turn import due
+from core.turn.actions import Action, RequestContext
 from core.turn.context import TurnContext
 from core.turn.features import Commit, Feature, Finished, Job
 from core.turn.outcome import Reply
 from core.turn.services import Services
+
+
+def _human(_: Session, call: RequestContext) -> Action:
+    """It only leads to the question of consent, so a misreading passes nothing on."""
+    context = call.context
+    if context.chat.group:
+        return Action("refused", "No human was called. They can ask for one in a private chat.")
+    if not context.config.human_takeover:
+        return Action("refused", "No human can join this chat.", command="/human")
+    note = "No human has been called yet. They are being asked whether they agree to that."
+    return Action("asked", note, command="/human")
 
 
 def _after_turn(session: Session, services: Services, finished: Finished) -> Sequence[Reply]:
@@ -38,7 +50,7 @@ def _after_turn(session: Session, services: Services, finished: Finished) -> Seq
 def _pass_on(desk: Desk, finished: Finished) -> Sequence[Reply]:
     """The companion answered although a human has the chat, as it does in a crisis."""
     context = finished.context
-    if not desk.to_admin(context, "\n".join(heard.text for heard in finished.burst)):
+    if not desk.to_admin(context, "\n".join(inbound.text for inbound in finished.burst)):
         return (Reply(wording.BACK(context.language)),)
     if admin := desk.admin_of(desk.case(context.chat)):
         for message in finished.messages:
@@ -99,4 +111,6 @@ async def _watch(services: Services, context: TurnContext, _: Due) -> Commit:
     return commit
 
 
-FEATURE = Feature(commands=COMMANDS, after_turn=_after_turn, jobs={WATCH: Job(_watch)})
+FEATURE = Feature(
+    commands=COMMANDS, requests={"human": _human}, after_turn=_after_turn, jobs={WATCH: Job(_watch)}
+)

@@ -1,11 +1,9 @@
-"""When a human is offered, and what a person's plain words about one mean."""
+"""When a human is offered, and how long each step waits."""
 
-import re
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import Literal
 
-from core.language.text import fold
 from core.store.record import Record
 
 Reason = Literal["angry", "not_understood"]
@@ -17,26 +15,6 @@ CONSENT_LASTS = timedelta(hours=24)
 ANSWER_WITHIN = timedelta(hours=1)  # later, a "yes" is more likely about something else
 NOBODY_CAME = timedelta(minutes=15)
 ADMIN_GONE = timedelta(minutes=30)
-
-_LONGEST_REQUEST = 300
-_STAFF = (
-    r"(?:human(?: being| agent)?|(?:real|actual|live) (?:person|human|agent)|admin\w*|operator)"
-)
-_ASKS = re.compile(
-    r"\b(?:i (?:\w+ )?(?:want|need|wanna|would like|demand)|i'd (?:like|rather)|(?:can|could|may) i"
-    r"|let me|please|^)\s?(?:just )?(?:to )?(?:talk|speak|chat) (?:to|with) "
-    rf"(?:an? |the |your )?{_STAFF}(?! (?:resources|about my))\b"
-    rf"|\b(?:get|give|find|connect|transfer|put) me (?:through )?(?:to |with )?"
-    rf"(?:an? |the )?{_STAFF}\b"
-    rf"|^(?:i (?:want|need) )?(?:an? )?{_STAFF}(?:,? please| now)?[.!]*$"
-    r"|转人工|^人工(?:客服|服务)?[。!]*$"
-    r"|(?<![不别])(?:我要|我想|能不能|可以|给我|帮我|让我|请)(?:找|换|叫|联系|转|跟|和)一?[个下]?"
-    r"(?:真人|人工(?!智能)|管理员)"
-)
-
-
-def asks_for_a_human(text: str) -> bool:
-    return len(text) <= _LONGEST_REQUEST and _ASKS.search(fold(text)) is not None
 
 
 def may_offer(latest: Record) -> bool:

@@ -35,7 +35,9 @@ def find(text: str, agenda: Agenda) -> Iterator[Request]:
         else:
             yield Request(do="space", quote=quote, at=at)
     elif found := _said_to_me(_START, folded):
-        yield Request(do="checkins", quote=_clause(text, folded, found), text="on")
+        quote = _clause(text, folded, found)
+        if not mentions(aligned(quote)):  # "Check in on me at 8" asks for one message only.
+            yield Request(do="checkins", quote=quote, text="on")
 
 
 def _said_to_me(pattern: Pattern, folded: str) -> Match | None:

@@ -165,7 +165,7 @@ def _read(clause: _Clause, agenda: Agenda) -> Request | None:
         return None
     # To speak of one that has begun, with no new time, is to say how it went.
     told = _outcome(clause, agenda, [plan for plan in named if plan in begun])
-    return (event and _plan(clause, agenda, event, times)) or told
+    return (_plan(clause, agenda, event, times) if event else None) or told
 
 
 def _start_of(plan: AgendaItem, otherwise: time) -> datetime:
@@ -188,7 +188,7 @@ def _moved_or_off(
             named = [plan for plan in named if f"{plan.at:%F}" == f"{at:%F}"]
         return _outcome(clause, agenda, named)
     if not named:
-        return event and _plan(clause, agenda, event, times[-1:])
+        return _plan(clause, agenda, event, times[-1:]) if event else None
     parts, old = times[-1], named[0]
     if not parts.names_day:  # "moved to 4pm" keeps its day
         parts = parts.but(year=old.at.year, month=old.at.month, day=old.at.day)

@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import update
 
 from core.delivery.messages import Incoming
-from core.features.checkins.noticing import hard_moment
+from core.features.checkins.hard_moments import hard_moment
 from core.mood.state import Mood
 from core.render.renderer import Circumstances, render
 from core.routing.route import Route

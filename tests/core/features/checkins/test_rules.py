@@ -7,24 +7,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.features.checkins.gates import GATES, holding, opening
-from core.features.checkins.lines import shelves, topic
+from core.features.checkins.lines import topic
+from core.features.checkins.naming import to_them
 from core.features.checkins.notes import MAX_NOTES, Noticed
-from core.features.checkins.noticing import notice, worth_a_look
 from core.features.checkins.plan import decide, plan
 from core.features.checkins.quiet import QuietHours
 from core.features.checkins.situation import NEVER, Situation
-from core.features.checkins.subjects import subjects
-from core.features.checkins.wishes import Switch, wish
 from core.features.checkins.writing import accepts, oversteps
 from core.language.answers import yes_or_no
+from core.language.patterns import lines, table
 from core.render.check import check
 from core.render.directive import Directive
-from core.store.checkins import Contact, Plan, Space, Yearly
+from core.store.checkins import Contact, Kept, Plan, Space, Yearly
 
 NOW = datetime(2027, 3, 10, 10, tzinfo=UTC)  # a Wednesday
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 OPEN = Situation(Contact(heard=NOW - DAY))
-INTERVIEW = Plan(subject="interview", start=datetime.fromisoformat("2027-03-12T14:00"))
+INTERVIEW = Plan(text="interview", manner="trial", start=datetime.fromisoformat("2027-03-12T14:00"))
 
 SHUT = {
     "group": {"group": True},
@@ -110,99 +109,11 @@ def test_what_is_not_quiet_hours(text):
     assert QuietHours.parse(text) is None
 
 
-@pytest.mark.parametrize(
-    ("text", "found"),
-    [
-        ("So nervous. Big job interview on Friday, at 2pm.", ["interview::2027-03-12 14:00"]),
-        ("I'm preparing today for my interview on Friday", ["interview::2027-03-12"]),
-        (
-            "I have an exam tomorrow and a date on Saturday",
-            ["exam::2027-03-11", "date::2027-03-13"],
-        ),
-        ("my sister's wedding is on Saturday", ["wedding:sister:2027-03-13"]),
-        ("exam on Friday at 2, remind me an hour before", ["exam::2027-03-12 14:00"]),
-        ("下周三要考试，好紧张", ["exam::2027-03-17"]),
-        ("我媽明天上午做手術", ["surgery:妈:2027-03-11 09:00"]),
-        ("I was born on 4 July 1990", ["birthday: 7/4"]),
-        ("我生日是5月20日", ["birthday: 5/20"]),
-        ("my mum's birthday is 3 June", ["birthday:mum 6/3"]),
-        ("our anniversary is on the 2nd of May", ["anniversary: 5/2"]),
-        ("my birthday is 3/4", []),
-        ("我生日是农历八月十五", []),
-        ("is your birthday tomorrow?", []),
-        ("I had an interview today", []),
-        ("her interview is tomorrow", []),
-        ("if I had an exam tomorrow I would panic", []),
-        ("remind me tomorrow to prepare for the interview", []),
-        ("今天面试好累", []),
-        ("明天没有考试", []),
-    ],
-)
-def test_noticing(text, found):
-    def shown(note):
-        if isinstance(note, Yearly):
-            return f"{note.key} {note.month}/{note.day}"
-        return f"{note.key} {note.start:%H:%M}" if note.timed else note.key
-
-    assert worth_a_look(text)
-    assert [shown(note) for note in notice(text, NOW, UTC).added] == found
-
-
-@pytest.mark.parametrize(
-    ("text", "days_on", "left"),
-    [
-        ("面试取消了", 0, []),
-        ("it got cancelled", 0, []),
-        ("the interview got moved to Monday at 10", 0, ["15 10:00"]),
-        ("面试改到下周一下午三点了", 0, ["15 15:00"]),
-        ("I hope the interview isn't cancelled", 0, ["12 14:00"]),
-        ("my interview is on Friday", 0, ["12 14:00"]),
-        ("I was up all night preparing for the interview", 2, ["12 14:00"]),
-        ("I'm not going to pass the interview", 0, ["12 14:00"]),
-        ("it went really well!", 3, []),
-        ("the interview was awful", 3, []),
-    ],
-)
-def test_plans_change(text, days_on, left):
-    notes = notice(text, NOW + days_on * DAY, UTC, [INTERVIEW]).applied_to([INTERVIEW])
-    assert [f"{note.start:%d %H:%M}" for note in notes] == left
-
-
 def test_a_flood_of_plans_spares_a_birthday():
     birthday = Yearly(kind="birthday", month=5, day=1)
-    flood = tuple(Plan(subject="exam", start=INTERVIEW.start + n * DAY) for n in range(99))
+    flood = tuple(Plan(text="exam", start=INTERVIEW.start + n * DAY) for n in range(99))
     notes = Noticed(flood).applied_to([birthday])
     assert len(notes) == MAX_NOTES and birthday in notes
-
-
-@pytest.mark.parametrize(
-    ("text", "wanted"),
-    [
-        ("I need some space", "open"),
-        ("让我一个人静静", "open"),
-        ("这几天别找我", "open"),
-        ("leave me alone for a week", "17 10:00"),
-        ("please don't message me until Monday", "15 09:00"),
-        ("don't text me today", "10 23:59"),
-        ("三天内别找我", "13 10:00"),
-        ("stop messaging me", Switch(on=False)),
-        ("以后不要主动给我发消息", Switch(on=False)),
-        ("you can check in on me sometimes", Switch(on=True)),
-        ("he won't leave me alone", None),
-        ("can you not message me for a while", "open"),
-        ("I said leave me alone", "open"),
-        ("you never text me first", None),
-        ("don't leave me alone", None),
-        ("my friends never text me first", None),
-        ("I need more space on my phone", None),
-        ("她让我别找她", None),
-    ],
-)
-def test_wishes(text, wanted):
-    wished = wish(text, NOW, UTC)
-    if isinstance(wished, Space):
-        wished = "open" if wished.open_ended else f"{wished.until:%d %H:%M}"
-    assert wished == wanted
 
 
 def test_only_a_plain_yes_is_consent():
@@ -215,17 +126,61 @@ def test_only_a_plain_yes_is_consent():
     assert {yes_or_no(text) for text in ("yes, I made soup", "thanks", "好累", "嗯")} == {None}
 
 
-@pytest.mark.parametrize("language", ["en", "zh"])
-def test_every_line_passes_the_self_check_and_uses_no_tactic(language):
+@pytest.mark.parametrize(
+    ("language", "name", "thing"),
+    [
+        ("en", "job interview", "the job interview"),
+        ("en", "a pottery kiln firing", "the pottery kiln firing"),
+        ("en", "driving test", "the driving test"),
+        ("en", "IELTS exam", "the IELTS exam"),
+        ("en", "Mum's operation", "Mum's operation"),
+        ("en", "sister's wedding", "your sister's wedding"),
+        ("en", "My best friend's party", "your best friend's party"),
+        ("en", "dinner with my parents", "the dinner with your parents"),
+        ("en", "anniversary of dad's death", "the anniversary of dad's death"),
+        ("en", "moving house", "moving house"),
+        ("en", "see the dentist", "“see the dentist”"),
+        ("en", "面试", "面试"),
+        ("zh", "我的面试", "你的面试"),
+        ("zh", "我妈的手术", "妈妈的手术"),
+        ("zh", "陪我爸复查", "陪你爸复查"),
+        ("sw", "job interview", "the job interview"),
+    ],
+)
+def test_any_name_fits_a_sentence(language, name, thing):
+    assert to_them(name, language) == thing
+
+
+@pytest.mark.parametrize(("language", "thing"), [("en", "the kiln firing"), ("zh", "陶艺课")])
+def test_every_line_passes_the_self_check_and_uses_no_tactic(language, thing):
     directive = Directive(route="warm_comfort", language=language, ask=True)
-    for key, lines in (*shelves()["warm"].items(), *shelves()["cool"].items()):
-        things = [s.label(language) for s in subjects().values() if key.endswith(s.manner)]
-        for line in lines[language]:
-            for thing in things or [""]:
-                text = line.format(thing=thing, day="today", whose="mum")
+    for warmth, topics in table("checkin_lines", "en").items():
+        for key in topics:
+            written = lines(f"checkin_lines.{warmth}.{key}", language)
+            assert written
+            for line in written:
+                text = line.format(thing=thing, day="today")
                 assert check(text, directive).bubbles == (text,)
                 assert not oversteps(text), text
-                assert thing in text or " " not in key
+                assert thing in text or "_" not in key
+
+
+@pytest.mark.parametrize(
+    ("language", "line"),
+    [
+        ("en", "Thinking of you after your sister's funeral. No need to say anything."),
+        ("zh", "sister的告别仪式之后，好好歇一歇。不用回我。"),
+        ("sw", "Thinking of you after your sister's funeral. No need to say anything."),
+    ],
+)
+def test_a_plan_stored_by_the_last_release_keeps_its_key_name_and_manner(language, line):
+    stored = {"kind": "plan", "subject": "funeral", "whose": "sister", "start": "2027-03-09T14:00"}
+    note = Kept.model_validate({"note": stored}).note
+    occasion = decide(replace(OPEN, notes=(note,)), NOW + 4 * HOUR).send
+    assert occasion.key == "after:funeral:sister:2027-03-09"
+    assert topic(occasion, NOW, UTC, language).lines(language, cool=True, ask=False, seed="") == [
+        line
+    ]
 
 
 @pytest.mark.parametrize(
@@ -244,11 +199,10 @@ def test_reproach_and_bait_are_seen(text):
     assert oversteps(text)
 
 
-def test_a_draft_must_do_what_the_checkin_is_for():
-    hello = topic(decide(OPEN, NOW).send, NOW, UTC, "en")
-    assert accepts(hello, "en", ("Hey, how is the garden?",), small=True)
-    assert not accepts(hello, "en", ("I love when you say that.",), small=True)
-    friday = NOW + 2 * DAY
-    luck = topic(decide(replace(OPEN, notes=(INTERVIEW,)), friday).send, friday, UTC, "en")
-    assert accepts(luck, "en", ("Good luck at the interview.",), small=False)
-    assert not accepts(luck, "en", ("Hey, how is the garden?",), small=False)
+def test_only_a_small_models_draft_has_to_show_what_it_is_for():
+    party, friday = INTERVIEW.model_copy(update={"text": "surprise party"}), NOW + 2 * DAY
+    about = topic(decide(replace(OPEN, notes=(party,)), friday).send, friday, UTC, "en")
+    assert accepts(about, ("Don't let her see the cake.",), small=False)
+    assert not accepts(about, ("I love when you say that.",), small=True)
+    assert accepts(about, ("Enjoy the surprise party.",), small=True)
+    assert not accepts(about, ("Enjoy the party. I have a secret for you.",), small=False)

@@ -47,7 +47,7 @@ class Life:
         local = now.astimezone(situation.zone).replace(tzinfo=None)
         added = ()
         if roll < 0.15:
-            added = (Plan(subject="exam", start=local + dice.uniform(1, 200) * HOUR),)
+            added = (Plan(text="exam", manner="trial", start=local + dice.uniform(1, 200) * HOUR),)
         elif roll < 0.25:
             added = (HardMoment(at=now),)
         elif roll < 0.28:

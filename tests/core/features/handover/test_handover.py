@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import update
 
-from core.features.handover.rules import asks_for_a_human
 from core.store.tables import Account
+from tests.support.model_server import reading
 
 BO_IS_AN_ADMIN = update(Account).where(Account.user == "bo").values(admin=True)
 SECRET = "my landlord is called Quigley"
@@ -190,19 +190,18 @@ async def test_only_admins_take_over(desk):
 
 
 @pytest.mark.parametrize(
-    ("text", "asks"),
+    ("takeover", "note", "notice"),
     [
-        ("I want to talk to a human", True),
-        ("get me a real person", True),
-        ("Human, please", True),
-        ("转人工", True),
-        ("我想跟真人聊", True),
-        ("I don't want to talk to a human", False),
-        ("are you a real person?", False),
-        ("I need to talk to human resources", False),
-        ("it took an hour to speak to a real person at the bank", False),
-        ("我想找人工智能的工作", False),
+        (True, "No human has been called yet", "unless you say yes"),
+        (False, "No human can join", "no human on hand"),
     ],
 )
-def test_asking_in_plain_words(text, asks):
-    assert asks_for_a_human(text) is asks
+async def test_a_model_reads_the_wish_and_the_writer_is_told_what_came_of_it(
+    model, open_chat, takeover, note, notice
+):
+    chat = await open_chat(**model.settings, human_takeover=takeover)
+    await chat.say("hello")
+    model.readings.append(reading() | {"requests": [{"do": "human", "quote": "fetch your boss"}]})
+    said = await chat.send("fetch your boss, my parcel has been lost for three weeks", user="ana")
+    assert notice in to("ana", said) and not to("me", said)
+    assert note in str(model.prompts[-1][-1])
