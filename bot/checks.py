@@ -3,7 +3,7 @@
 import asyncio
 import difflib
 import shutil
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING
@@ -111,7 +111,7 @@ async def endpoint(settings: Settings, tried: "Endpoint") -> str:
             host, others = urlsplit(tried.url).netloc.rpartition("@")[2], await _instead(tried)
             raise LingerError(f"{tried.model} at {host} doesn't answer: {error}.{others}") from None
         answers, began = f"{tried.model} answers in {perf_counter() - began:.1f} s", perf_counter()
-        text, agenda = "Long day, but a good one.", Agenda(datetime.now(settings.zone))
+        text, agenda = "Long day, but a good one.", Agenda(datetime.now(UTC), settings.zone)
         prompt = model_prompt.prompt(MessageToRead(text, [text], agenda), {})
         try:
             await models.structured(
