@@ -41,9 +41,9 @@ class Target:
         return True
 
 
-_REMINDERS = f"{_TIMES} core/language/locales/*/reminders.toml"
 _SAFETY = "core/language/locales/*/risk*.toml core/language/locales/*/con*.toml"
-_TIMES = "core/when/english.py core/when/chinese.py core/when/find.py"
+_TIMES = "core/language/locales/*/dates.toml"
+_REMINDERS = f"{_TIMES} core/language/locales/*/reminders.toml"
 TARGETS = {
     "card": Target(holds.card, seeds.CARDS, document, "core/persona/cards/*.py"),
     "card-container": Target(holds.card, seeds.CONTAINERS, binary),

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from datetime import date
 
-from core.features.memory.days import days, without_times
 from core.features.memory.facts import Claim, FactKind
 from core.features.memory.shapes import (
     APPOSITIONS,
@@ -17,6 +16,7 @@ from core.features.memory.shapes import (
 )
 from core.features.memory.terms import is_character, terms
 from core.language.catalogue import languages
+from core.language.dates.days import days, without_times
 from core.language.patterns import Match, Pattern, lines, words
 from core.language.statements import Clause, clauses
 from core.language.text import fold, has_chinese

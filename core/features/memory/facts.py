@@ -2,8 +2,9 @@
 
 from datetime import date
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from core.language.dates.days import Days
 from core.language.patterns import lines
 from core.values import Value
 
@@ -20,12 +21,6 @@ DIETARY = ("allergy:", "diet")
 LedgerKind = Literal[
     "conflict", "reconciliation", "soothe", "breakthrough", "preference", "milestone"
 ]
-
-
-class Days(NamedTuple):
-    first: date
-    last: date
-    any_year: bool = False  # no year was given, so the nearest one is only a guess
 
 
 class Claim(Value):

@@ -8,11 +8,10 @@ from datetime import datetime
 import numpy as np
 from numpy.typing import NDArray
 
-from core.features.memory.days import days
-from core.features.memory.facts import Days
 from core.features.memory.postings import Postings
 from core.features.memory.terms import MAX_CHARACTERS, terms
 from core.history import Role
+from core.language.dates.days import Days, days
 from core.language.patterns import Pattern
 
 SITTING_GAP_SECONDS = 3600

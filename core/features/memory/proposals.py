@@ -8,10 +8,10 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 
 from core.features.memory.current_facts import Known
-from core.features.memory.days import days
 from core.features.memory.extraction import key
 from core.features.memory.facts import Claim
 from core.features.memory.terms import terms
+from core.language.dates.days import days
 from core.language.statements import clauses
 from core.language.text import fold
 from core.models.calls import ChatMessage

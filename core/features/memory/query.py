@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 
-from core.features.memory.days import days, without_times
-from core.features.memory.facts import Days
 from core.features.memory.terms import terms
 from core.history import Role
 from core.language.catalogue import SOURCE, languages
+from core.language.dates.days import Days, days, without_times
 from core.language.patterns import Pattern, table
 from core.language.text import fold, has_chinese
 

@@ -10,11 +10,10 @@ from datetime import date
 import numpy as np
 from numpy.typing import NDArray
 
-from core.features.memory.days import in_year
-from core.features.memory.facts import Days
 from core.features.memory.index import Index, signs
 from core.features.memory.query import Query
 from core.features.memory.terms import is_character
+from core.language.dates.days import Days, in_year
 
 Floats = NDArray[np.float32]
 Rows = NDArray[np.intp]

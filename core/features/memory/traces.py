@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from core.features.memory.days import without_times
 from core.features.memory.facts import Claim
 from core.features.memory.relevance import subject_of
 from core.features.memory.terms import MAX_CHARACTERS, is_character, spellings, terms
+from core.language.dates.days import without_times
 from core.language.text import fold
 
 MOST_OF_IT = 0.6

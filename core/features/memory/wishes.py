@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 
 from core.features.memory.extraction import key
-from core.features.memory.facts import Claim, Days
+from core.features.memory.facts import Claim
 from core.features.memory.terms import is_character, terms
+from core.language.dates.days import Days
 from core.language.patterns import lines
 from core.language.statements import Clause, clauses
 from core.language.text import fold, has_chinese

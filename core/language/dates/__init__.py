@@ -1,1 +1,1 @@
-"""Times as people say them in English and Chinese: finding, settling and saying them back."""
+"""The one date parser: finding times in text, settling them, and saying them back."""

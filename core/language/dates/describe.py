@@ -1,43 +1,80 @@
 """Saying a time back, on the person's own clock."""
 
 from datetime import date, datetime, tzinfo
+from functools import cache, reduce
 
-from core.language.catalogue import Language, Text
+from babel import Locale, UnknownLocaleError
+
+from core.language.catalogue import SOURCE, Language, Text, languages
 from core.language.dates.parts import TICKING, WEEKEND, WORKDAYS, Period
 from core.language.dates.schedule import Repeat, Schedule
+from core.language.patterns import table
 
-# Spelled out here because strftime follows the machine's locale, not the person's language.
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_MONTHS = (
-    *("January", "February", "March", "April", "May", "June"),
-    *("July", "August", "September", "October", "November", "December"),
-)
 _NEAR = {-1: Text("yesterday"), 0: Text("today"), 1: Text("tomorrow")}
-_PERIODS: dict[Period, tuple[str, str]] = {  # after 每, and after a number
-    "minute": ("分钟", "分钟"),
-    "hour": ("小时", "小时"),
-    "day": ("天", "天"),
-    "week": ("周", "周"),
-    "month": ("月", "个月"),
-    "year": ("年", "年"),
-}
+_DATE = Text("{weekday} {day} {month}")
+_DATE_AND_YEAR = Text("{weekday} {day} {month} {year}")
 _AT = Text("{day} at {clock}")
 _BETWEEN = Text("{rule} from {first:%H:%M} to {last:%H:%M}")
 _UNTIL = Text("{rule} until {day}")
 _STARTING = Text("{rule}, next {moment}")
 
+_EVERY: dict[Period, tuple[Text, Text]] = {
+    "minute": (Text("every minute"), Text("every {count} minutes")),
+    "hour": (Text("every hour"), Text("every {count} hours")),
+    "day": (Text("every day"), Text("every {count} days")),
+    "week": (Text("every week"), Text("every {count} weeks")),
+    "month": (Text("every month"), Text("every {count} months")),
+    "year": (Text("every year"), Text("every {count} years")),
+}
+_EVERY_WEEK_ON = {WORKDAYS: Text("every weekday"), WEEKEND: Text("every Saturday and Sunday")}
+_EVERY_WEEKDAY = Text("every {weekdays}")
+_ON_WEEKDAYS = Text("{every} on {weekdays}")
+_HOURS_ON_WEEKDAYS = Text("{hourly} on {weekdays}")
+_IN_MONTH = Text("{every} in {month}")
+_ON_DATE = Text("{every} on {day} {month}")
+_ON_DAY = Text("{every} on the {ordinal}")
+_ON_LAST_DAY = Text("{every} on the last day")
+_ON_NTH = Text("{every} on the {ordinal} {weekdays}")
+_ON_LAST = Text("{every} on the last {weekdays}")
+_WORKDAY = Text("working day")
+_MORE_WEEKDAYS = Text("{weekdays}, {weekday}")
+_LAST_WEEKDAY = Text("{weekdays} and {weekday}")
+_EITHER_WEEKDAY = Text("{weekdays} or {weekday}")
+# By Unicode's plural categories for ordinal numbers.
+_ORDINALS = {"one": Text("{number}st"), "two": Text("{number}nd"), "few": Text("{number}rd")}
+_ORDINAL = Text("{number}th")
+
+
+@cache
+def _locale(language: Language) -> tuple[Locale, str]:
+    """Babel's names, and which width of them to use. A language with no folder gets English."""
+    try:
+        locale = Locale.parse(language if language in languages() else SOURCE, sep="-")
+    except (UnknownLocaleError, ValueError):
+        locale = Locale(SOURCE)
+    return locale, table("dates", locale.language).get("name_width", "wide")
+
 
 def weekday_name(day: int, language: Language) -> str:
-    return "周" + "一二三四五六日"[day] if language == "zh" else _WEEKDAYS[day]
+    locale, width = _locale(language)
+    return str(locale.days["format"][width][day])
+
+
+def _month_name(month: int, language: Language) -> str:
+    locale, width = _locale(language)
+    return str(locale.months["format"][width][month])
 
 
 def day_name(day: date, today: date, language: Language) -> str:
     if near := _NEAR.get((day - today).days):
         return near(language)
-    weekday, other_year = weekday_name(day.weekday(), language), day.year != today.year
-    if language == "zh":
-        return f"{f'{day.year}年' if other_year else ''}{day.month}月{day.day}日（{weekday}）"
-    return f"{weekday} {day.day} {_MONTHS[day.month - 1]}{f' {day.year}' if other_year else ''}"
+    return (_DATE if day.year == today.year else _DATE_AND_YEAR)(
+        language,
+        weekday=weekday_name(day.weekday(), language),
+        day=day.day,
+        month=_month_name(day.month, language),
+        year=day.year,
+    )
 
 
 def moment(at: datetime, now: datetime, zone: tzinfo, language: Language) -> str:
@@ -50,53 +87,55 @@ def describe(schedule: Schedule, now: datetime, zone: tzinfo, language: Language
     first = moment(schedule.first(zone), now, zone, language)
     if (repeat := schedule.repeat) is None:
         return first
-    rule = _in_chinese(repeat) if language == "zh" else _in_english(repeat)
+    rule = _rule(repeat, language)
     if repeat.between:
         rule = _BETWEEN(language, rule=rule, first=repeat.between[0], last=repeat.between[1])
     elif repeat.every not in TICKING:
         clock = f"{schedule.start:%H:%M}" + (f" {schedule.zone}" if schedule.zone else "")
         rule = _AT(language, day=rule, clock=clock)
-    if repeat.until:
+    if repeat.last and repeat.until_time is not None:
+        ends = moment(repeat.last.replace(tzinfo=schedule.clock(zone)), now, zone, language)
+        rule = _UNTIL(language, rule=rule, day=ends)
+    elif repeat.until:
         last = day_name(repeat.until, now.astimezone(zone).date(), language)
         rule = _UNTIL(language, rule=rule, day=last)
     return _STARTING(language, rule=rule, moment=first)
 
 
-def _ordinal(number: int) -> str:
-    if number == -1:
-        return "last"
-    suffix = {1: "st", 2: "nd", 3: "rd"}.get(number % 10) if number // 10 != 1 else None
-    return f"{number}{suffix or 'th'}"
-
-
-def _in_english(repeat: Repeat) -> str:
-    every = f"every {repeat.interval} {repeat.every}s"
-    if repeat.interval == 1:
-        every = f"every {repeat.every}"
-    *others, last = [_WEEKDAYS[day] for day in repeat.weekdays] or [""]
-    days = f"{', '.join(others)} and {last}" if others else last
-    if repeat.nth:
-        return f"{every} on the {_ordinal(repeat.nth)} {days}"
-    if days and repeat.interval == 1 and not repeat.between:
-        return "every weekday" if repeat.weekdays == WORKDAYS else f"every {days}"
-    if repeat.month and repeat.day and repeat.day > 0:
-        return f"{every} on {repeat.day} {_MONTHS[repeat.month - 1]}"
-    if repeat.day:
-        return f"{every} on the {_ordinal(repeat.day)}{' day' if repeat.day == -1 else ''}"
-    return f"{every} on {days}" if days else every
-
-
-def _in_chinese(repeat: Repeat) -> str:
-    single, counted = _PERIODS[repeat.every]
-    every = f"每{single}" if repeat.interval == 1 else f"每{repeat.interval}{counted}"
-    days = "、".join(weekday_name(day, "zh") for day in repeat.weekdays)
-    if repeat.nth:
-        return f"{every}{'最后一' if repeat.nth == -1 else f'第{repeat.nth}'}个{days}"
+def _rule(repeat: Repeat, language: Language) -> str:
+    every = _EVERY[repeat.every][repeat.interval != 1](language, count=repeat.interval)
+    if repeat.month:
+        month = _month_name(repeat.month, language)
+        if repeat.day and repeat.day > 0:
+            return _ON_DATE(language, every=every, day=repeat.day, month=month)
+        every = _IN_MONTH(language, every=every, month=month)
+    if not repeat.weekdays:
+        if not repeat.day:
+            return every
+        frame = _ON_LAST_DAY if repeat.day == -1 else _ON_DAY
+        return frame(language, every=every, ordinal=_ordinal(repeat.day, language))
+    weekdays = _weekdays(repeat, language)
+    if nth := repeat.nth or repeat.position:
+        frame = _ON_LAST if nth == -1 else _ON_NTH
+        return frame(language, every=every, ordinal=_ordinal(nth, language), weekdays=weekdays)
     if repeat.between:
-        return f"{every}（{days}）" if days else every
-    if days and repeat.interval == 1:
-        return {WORKDAYS: "每周一到周五", WEEKEND: "每个周末"}.get(repeat.weekdays, f"每{days}")
-    if repeat.day:
-        month = f"{repeat.month}月" if repeat.month else ""
-        return f"{every}{month}{'最后一天' if repeat.day == -1 else f'{repeat.day}日'}"
-    return f"{every}的{days}" if days else every
+        return _HOURS_ON_WEEKDAYS(language, hourly=every, weekdays=weekdays)
+    if repeat.interval == 1:
+        return _EVERY_WEEK_ON.get(repeat.weekdays, _EVERY_WEEKDAY)(language, weekdays=weekdays)
+    return _ON_WEEKDAYS(language, every=every, weekdays=weekdays)
+
+
+def _weekdays(repeat: Repeat, language: Language) -> str:
+    if repeat.position and repeat.weekdays == WORKDAYS:
+        return _WORKDAY(language)
+    *others, last = (weekday_name(day, language) for day in repeat.weekdays)
+    if not others:
+        return last
+    listed = reduce(lambda a, b: _MORE_WEEKDAYS(language, weekdays=a, weekday=b), others)
+    frame = _EITHER_WEEKDAY if repeat.position else _LAST_WEEKDAY
+    return frame(language, weekdays=listed, weekday=last)
+
+
+def _ordinal(number: int, language: Language) -> str:
+    form = _locale(language)[0].ordinal_form(abs(number))
+    return _ORDINALS.get(form, _ORDINAL)(language, number=number)

@@ -1,7 +1,7 @@
 """Finding the mentions of time in a message.
 
 General date parsers guess on chat: to them "I may" is a month and "Friday at two" is February.
-So phrases are matched here, by table, and the calendar is left to dateutil.
+So phrases are matched here, from each language's data, and the calendar is left to dateutil.
 """
 
 import re
@@ -10,29 +10,20 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import lru_cache
 
-from core.language.dates import chinese, english
-from core.language.dates.parts import (
-    CLOCK_FIELDS,
-    DAY_FIELDS,
-    SECONDS,
-    TICKING,
-    Fields,
-    Parts,
-    Phrase,
-)
-from core.language.text import fold, has_chinese
+from core.language.dates.fields import Length, read
+from core.language.dates.grammar import GAP as GAP
+from core.language.dates.grammar import Grammar, Stage, grammars
+from core.language.dates.parts import CLOCK_FIELDS, DAY_FIELDS, SECONDS, TICKING, Fields, Parts
+from core.language.text import fold
 
 MAX_TEXT = 2000  # characters searched; a plan is not buried deeper in a chat message than this
-GAP = "\ufffc"  # stands where a mention was cut out
 
-_Found = tuple[int, int, Fields]
+Found = tuple[int, int, Fields]
 
-_UNTIL = re.compile(r"(?:\b(?:until|till|through) |一?直到|(?<=[点半0])[到至])$")
-_GLUE = re.compile(r"[ ,的在]{0,3}(?:(?:starting|beginning|from|on|of) ){0,2}(?:开始|起)?")
 _TAKEN = "\x00"
-# The hour hand needs a half of the day, and what the time is for often gives it.
-_MORNING = re.compile(r"\b(?:wake|get up|breakfast|sunrise|morning)\b|起床|叫醒|早[餐饭操会]|晨")
-_EVENING = re.compile(r"\b(?:dinner|supper|bed|sleep|evening|party)\b|晚[餐饭安会]|睡|下班")
+_GAPS = re.compile(f"[{GAP}{_TAKEN}]+")
+_LONGEST_UNTIL = 12  # characters
+_LONGEST_DURATION = timedelta(days=36_500)
 
 
 @dataclass(frozen=True)
@@ -54,81 +45,55 @@ def _fold_character(character: str) -> str:
 
 def mentions(folded: str) -> list[Mention]:
     """Each run of neighbouring phrases that together name one time, in order."""
-    runs = _runs(folded, sorted(_phrases(folded), key=lambda found: found[0]))
-    if any("every" in said for _, _, said in runs):
-        runs = _runs(folded, [_as_ending(folded, *run) for run in runs])
-    found = [Mention(start, end, Parts.model_validate(said)) for start, end, said in runs]
-    if has_chinese(folded):  # Chinese puts the month first, and reads 7:30 as written.
-        return [Mention(m.start, m.end, _in_chinese(m.parts)) for m in found]
-    return found
-
-
-def _runs(folded: str, phrases: list[_Found]) -> list[_Found]:
-    runs: list[_Found] = []
-    for start, end, fields in phrases:
-        if runs and _GLUE.fullmatch(folded, runs[-1][1], start) and _fits(runs[-1][2], fields):
-            first, _, earlier = runs.pop()
-            runs.append((first, end, _joined(earlier, fields)))
-        else:
-            runs.append((start, end, dict(fields)))
-    return runs
-
-
-def _as_ending(folded: str, start: int, end: int, said: Fields) -> _Found:
-    """Where something repeats, "until Friday" is when it stops."""
-    until = _UNTIL.search(folded, max(0, start - 8), start)
-    if until is None:
-        return start, end, said
-    rate = {name: said[name] for name in ("every", "interval") if name in said}
-    ends = Parts(**{name: value for name, value in said.items() if name not in rate})
-    return until.start(), end, {**rate, "ends": ends}
+    return joined(folded, phrases(folded, "figures", "days", "times", "tails"))
 
 
 def answer(text: str) -> Parts | None:
     """The time in a reply to "when?", where "7" or "pm" is enough and little else is said."""
-    folded = aligned(text).strip(" .!?。~吧啊呀的")
-    for phrase in (*english.ANSWERS, *chinese.ANSWERS):
-        if (match := phrase.regex.fullmatch(folded)) and (fields := phrase.read(match)):
-            return Parts.model_validate(fields)
-    found = mentions(folded)
-    if not found and (span := _BARE_SPAN.search(folded)):  # "20 mins" leaves out the "in"
-        folded = f"{folded[: span.start()]}in {span[0]}" if span[0].isascii() else f"{folded}后"
-        found = mentions(folded)
-    if len(found) != 1:
-        return None
-    rest = folded[: found[0].start] + " " + folded[found[0].end :]
-    return None if _FILLER.sub("", rest) else found[0].parts
+    folded = aligned(text).strip(" .!?。~")
+    known = grammars(folded)
+    found = mentions(folded) or joined(folded, phrases(folded, "lengths"))
+    if len(found) == 1 and not _without_filler(without(folded, found), known):
+        return found[0].parts
+    for words in (folded, _without_filler(folded, known)):
+        for grammar in known:
+            for phrase in grammar.data.get("answers", ()):
+                match = grammar.regex(phrase["match"]).fullmatch(words)
+                if match and (fields := read(grammar, phrase, match)):
+                    return Parts.model_validate(fields)
+    return None
 
 
-_BARE_SPAN = re.compile(r"\b(?:half )?\w{1,9} ?(?:min(?:ute)?|hour|hr)s?$|(?:分钟|小时)$", re.ASCII)
-_FILLER = re.compile(
-    r"\b(?:oh|um+|hm+|ok(?:ay)?|yes|yeah|no|sorry|actually|maybe|please|pls|thanks|then|instead"
-    r"|let'?s|say|do|go|with|make|change|move|it|that|to|i|meant?|how|what|about|is|would|be|works"
-    r"|fine|good|great|the|one|at|on|in|for|remind|me|guess|think|around|like)\b"
-    r"|那就|就|嗯|好的?|不对|不是|是|改[成到为]|换[成到]|还|可以|行|谢谢|提醒我|我说的"
-    r"|[\W吧啊呀的在哦]"
-)
+def _without_filler(folded: str, known: list[Grammar]) -> str:
+    for grammar in known:
+        folded = grammar.named("filler").sub(" ", folded)
+    return re.sub(r"^\W+|\W+$", "", " ".join(folded.split()))
+
+
+def lengths(folded: str) -> list[Mention]:
+    """Each length of time, with or without "for" or "in", as that long from now."""
+    found = sorted(phrases(folded, "lengths"), key=lambda each: each[0])
+    return [Mention(start, end, Parts.model_validate(said)) for start, end, said in found]
 
 
 def duration(text: str) -> timedelta | None:
-    """The first length of time in ``text``, with or without "for" or "in": "20 min", 三天."""
-    folded = aligned(text)
-    for language, edge in ((english, r"\b"), (chinese, "")):
-        if found := re.search(edge + language.SPAN, folded, re.ASCII):
-            amount, unit = language.span(found[0])
-            days = {"month": 30, "year": 365}.get(unit)
-            seconds = amount * (days * SECONDS["day"] if days else SECONDS[unit])
-            return timedelta(seconds=round(min(seconds, 1e11)))
+    """The first length of time in ``text``: "20 min", "for a week", 三天."""
+    for found in lengths(aligned(text))[:1]:
+        parts = found.parts
+        seconds = (parts.seconds or 0) + (parts.days or 0) * SECONDS["day"]
+        total = Length(parts.months or 0, seconds, "second").total_seconds
+        return timedelta(seconds=min(total, _LONGEST_DURATION.total_seconds()))
     return None
 
 
 def has_stray_time(rest: str) -> bool:
     """Whether the words left over beside a mention still look like part of a time.
 
-    ``rest`` is the request with its mentions cut out, each replaced by ``GAP``: see ``without``.
+    ``rest`` is the request with ``GAP`` in place of the mentions that were used: see ``without``.
     Where this is true the time was only partly understood, so ask and don't confirm it.
     """
-    return re.search(rf"{GAP} ?(?:except|\d)|\d ?{GAP}", aligned(rest)) is not None
+    folded = aligned(_GAPS.sub(GAP, rest))
+    return any(grammar.named("stray").search(folded) for grammar in grammars(folded))
 
 
 def without(text: str, found: Iterable[Mention]) -> str:
@@ -142,36 +107,42 @@ def with_context(parts: Parts, folded: str) -> Parts:
     """Settle "at 7" by what it is for, where that is waking up or dinner."""
     if parts.hour is None or parts.exact or parts.part or not 4 <= parts.hour <= 11:
         return parts
-    morning, evening = _MORNING.search(folded), _EVENING.search(folded)
-    if bool(morning) == bool(evening):
-        return parts
-    return parts.but(part="morning" if morning else "evening")
+    morning, evening = (
+        any(grammar.named(name).search(folded) for grammar in grammars(folded))
+        for name in ("of_morning", "of_evening")
+    )
+    return parts if morning == evening else parts.but(part="morning" if morning else "evening")
 
 
-def _in_chinese(parts: Parts) -> Parts:
-    if parts.hour is None:
-        return parts.but(swappable=False)
-    return parts.but(swappable=False, morning_from=min(parts.morning_from, 7))
+def phrases(folded: str, *stages: Stage) -> Iterator[Found]:
+    """Where each phrase of these stages is, and what it says. No two overlap."""
+    known, left, ends = grammars(folded), folded, []
+    present: dict[str | None, bool] = {None: True}
+    dated = [grammar for grammar in known if grammar.may_name_day(folded)]
+    for stage in stages:
+        tried = dated if stage in ("figures", "days", "periods") else known
+        table = [(grammar, phrase) for grammar in tried for phrase in grammar.data.get(stage, ())]
+        if stage == "tails":
+            yield from _tails(left, ends, table)
+            continue
+        for grammar, phrase in table:
+            if (needs := phrase.get("needs")) not in present:
+                present[needs] = grammar.regex(needs).search(folded) is not None
+            for match in grammar.regex(phrase["match"]).finditer(left) if present[needs] else ():
+                if (fields := read(grammar, phrase, match)) is not None:
+                    left = _blank(left, match)
+                    ends.append(match.end())
+                    yield match.start(), match.end(), fields
 
 
-def _phrases(folded: str) -> Iterator[_Found]:
-    table: tuple[Phrase, ...] = english.NUMERIC
-    tails: tuple[Phrase, ...] = english.TAILS
-    if has_chinese(folded):
-        table, tails = table + chinese.PHRASES, tails + chinese.TAILS
-    left, ends = folded, []
-    for phrase in table + english.PHRASES:
-        for match in phrase.regex.finditer(left):
-            if (fields := phrase.read(match)) is not None:
-                left = _blank(left, match)
-                ends.append(match.end())
-                yield match.start(), match.end(), fields
+def _tails(left: str, ends: list[int], table: list[tuple[Grammar, Fields]]) -> Iterator[Found]:
     for end in ends:  # grows, so that one tail can follow another
-        for phrase in tails:
-            if (tail := phrase.regex.match(left, end)) and (said := phrase.read(tail)) is not None:
+        for grammar, phrase in table:
+            tail = grammar.regex(phrase["match"]).match(left, end)
+            if tail and (fields := read(grammar, phrase, tail)) is not None:
                 left = _blank(left, tail)
                 ends.append(tail.end())
-                yield tail.start(), tail.end(), said
+                yield tail.start(), tail.end(), fields
                 break
 
 
@@ -179,10 +150,61 @@ def _blank(text: str, match: re.Match[str]) -> str:
     return text[: match.start()] + _TAKEN * len(match[0]) + text[match.end() :]
 
 
-def _fits(earlier: Fields, later: Fields) -> bool:
+def joined(folded: str, found: Iterable[Found]) -> list[Mention]:
+    """Phrases as mentions, with neighbours laid together where they don't contradict."""
+    if not (ordered := sorted(found, key=lambda each: each[0])):
+        return []
+    known = grammars(folded)
+    repeats = any("every" in said for _, _, said in ordered)
+    runs = _runs(folded, ordered, known, repeats)
+    if repeats:
+        runs = _runs(folded, [_as_ending(folded, run, known) for run in runs], known, repeats)
+    return [Mention(start, end, _as_written(said, known)) for start, end, said in runs]
+
+
+def _runs(folded: str, found: list[Found], known: list[Grammar], repeats: bool) -> list[Found]:
+    runs: list[Found] = []
+    for start, end, fields in found:
+        if (
+            runs
+            and any(each.named("glue").fullmatch(folded, runs[-1][1], start) for each in known)
+            and _fits(runs[-1][2], fields, repeats)
+        ):
+            first, _, earlier = runs.pop()
+            runs.append((first, end, _laid_together(earlier, fields)))
+        else:
+            runs.append((start, end, fields))
+    return runs
+
+
+def _as_ending(folded: str, run: Found, known: list[Grammar]) -> Found:
+    """Where something repeats, "until Friday" is when it stops."""
+    start, end, said = run
+    for grammar in known:
+        if until := grammar.named("until").search(folded, max(0, start - _LONGEST_UNTIL), start):
+            rate = {name: said[name] for name in ("every", "interval") if name in said}
+            ends = Parts(**{name: value for name, value in said.items() if name not in rate})
+            return until.start(), end, {**rate, "ends": ends}
+    return run
+
+
+def _as_written(said: Fields, known: list[Grammar]) -> Parts:
+    """With the habits of the text's language, which also hold for a time written in figures."""
+    parts = Parts.model_validate(said)
+    for habits in (grammar.data for grammar in known if "script" in grammar.data):
+        if habits.get("month_first"):
+            parts = parts.but(swappable=False)
+        if parts.hour is not None:
+            parts = parts.but(morning_from=min(parts.morning_from, habits.get("morning_from", 12)))
+    return parts
+
+
+def _fits(earlier: Fields, later: Fields, repeats: bool) -> bool:
     """Whether two phrases say different things, and so can be parts of one time."""
     names = earlier.keys() | later.keys()
-    if "seconds" in names and names & (DAY_FIELDS | CLOCK_FIELDS):
+    if "seconds" in names and names & (DAY_FIELDS | CLOCK_FIELDS | {"part"}):
+        return False
+    if "lasting_days" in names and not repeats:
         return False
     shared = (earlier.keys() & later.keys()) - {"morning_from", "vague"}
     if (earlier.get("every") in TICKING) != (later.get("every") in TICKING):
@@ -190,7 +212,7 @@ def _fits(earlier: Fields, later: Fields) -> bool:
     return all(earlier[name] == later[name] for name in shared) and "hour" not in shared
 
 
-def _joined(earlier: Fields, later: Fields) -> dict[str, object]:
+def _laid_together(earlier: Fields, later: Fields) -> Fields:
     both = {**earlier, **later}
     if earlier.get("every") in TICKING:
         both["every"] = earlier["every"]

@@ -1,15 +1,13 @@
 """What a phrase says about time, before a calendar is consulted."""
 
-import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from core.values import Value
 
 PartOfDay = Literal["small_hours", "morning", "noon", "afternoon", "evening", "night"]
 Period = Literal["minute", "hour", "day", "week", "month", "year"]
+Grain = Literal["day", "weekend", "week", "month", "year"]
 Fields = Mapping[str, Any]
 
 TICKING = ("minute", "hour")
@@ -19,9 +17,9 @@ SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_8
 
 DAY_FIELDS = frozenset(
     {"days", "months", "weekdays", "week", "next_one", "year", "month", "day", "swappable"}
-    | {"tomorrow", "lunar", "past"}
+    | {"tomorrow", "lunar", "past", "ago", "grain", "shift_days", "shift_months"}
 )
-CLOCK_FIELDS = frozenset({"hour", "minute", "morning_from", "exact"})
+CLOCK_FIELDS = frozenset({"hour", "minute", "second", "morning_from", "exact"})
 
 
 class Parts(Value):
@@ -41,6 +39,7 @@ class Parts(Value):
     lunar: bool = False
     hour: int | None = None
     minute: int = 0
+    second: int = 0
     exact: bool = False  # the hour is on the 24-hour clock
     morning_from: int = 9  # on a named day, bare hours from this one to 11 mean the morning
     part: PartOfDay | None = None
@@ -53,6 +52,12 @@ class Parts(Value):
     early: int = 0  # seconds ahead of the time named
     vague: bool = False
     past: bool = False
+    grain: Grain | None = None  # what was counted in: "in two weeks" can mean all of that week
+    ago: int = 0  # how many of those back
+    shift_days: int = 0  # from the day named: "three days after Tuesday"
+    shift_months: int = 0
+    skipped: tuple[int, ...] = ()  # weekdays that a repeat leaves out
+    needs_hour: bool = False  # "after work", for which no usual hour will do
 
     @property
     def given(self) -> dict[str, Any]:
@@ -80,37 +85,10 @@ class Parts(Value):
             return type(self)(**new)
         if DAY_FIELDS & new.keys():
             stale |= DAY_FIELDS - ({"week"} if by.weekdays and not self.weekdays else set())
+        if by.weekdays:
+            stale.add("skipped")
         if by.hour is not None:
             stale |= CLOCK_FIELDS
         elif by.part is not None:
-            stale.add("exact")
+            stale |= {"exact", "needs_hour"}
         return self.without(frozenset(stale)).but(**new)
-
-
-@dataclass(frozen=True)
-class Phrase:
-    """A pattern over folded text, and what a match says. ``None`` turns the match down."""
-
-    pattern: str
-    says: Fields | Callable[[re.Match[str]], Fields | None]
-
-    @cached_property
-    def regex(self) -> re.Pattern[str]:
-        return re.compile(self.pattern, re.ASCII)
-
-    def read(self, match: re.Match[str]) -> Fields | None:
-        return self.says(match) if callable(self.says) else self.says
-
-
-def span_of(amount: float, unit: str) -> Fields:
-    """A stretch of time from now. Whole days keep the time of day across a clock change."""
-    if unit in ("month", "year"):
-        months = amount * (12 if unit == "year" else 1)
-        return {"months": int(months)} if months == int(months) else {"days": round(months * 30)}
-    seconds = round(amount * SECONDS[unit])
-    days, rest = divmod(seconds, SECONDS["day"])
-    return {"days": days} if unit in ("day", "week") and not rest else {"seconds": seconds}
-
-
-def days_in(amount: float, unit: str) -> int:
-    return max(1, round(amount * {"day": 1, "week": 7, "month": 30, "year": 365}[unit]))

@@ -56,8 +56,13 @@ def resolve(parts: Parts, now: datetime, zone: tzinfo) -> Schedule:
         raise Unclear("lunar")
     if parts.past:
         raise Unclear("past")
-    if (parts.hour or 0) > 24 or not 0 <= parts.minute <= 59 or abs(parts.nth or 0) > 4:
+    on_the_dial = (parts.hour or 0) <= 24 and 0 <= parts.minute <= 59 and parts.second <= 59
+    if not on_the_dial or abs(parts.nth or 0) > 4:
         raise Unclear("no_such")
+    if parts.needs_hour and parts.hour is None:
+        raise Unclear("what_time")
+    if parts.skipped:
+        parts = _without_skipped(parts)
     clock = ZoneInfo(parts.zone) if parts.zone else zone
     try:
         schedule = _repeating(parts, now, clock) if parts.every else _once(parts, now, clock)
@@ -77,10 +82,26 @@ def resolve(parts: Parts, now: datetime, zone: tzinfo) -> Schedule:
 def guess(parts: Parts, now: datetime, zone: tzinfo) -> Schedule | None:
     """The likeliest reading, for when nobody can be asked."""
     try:
-        return resolve(parts, now, zone)
+        return resolve(parts.but(needs_hour=False), now, zone)
     except Unclear as unclear:
         guesses = (guess(option, now, zone) for option in unclear.options)
         return next(filter(None, guesses), None)
+
+
+def in_week(today: date, weeks_ahead: int, day: int) -> date:
+    """Weeks begin on Monday. "Next Friday" is the Friday of next week."""
+    return today + timedelta(weeks=weeks_ahead, days=day - today.weekday())
+
+
+def _without_skipped(parts: Parts) -> Parts:
+    if parts.every is None:
+        raise Unclear("which_day")
+    daily = parts.every == "day" and parts.interval == 1 and not parts.weekdays
+    if not (daily or parts.every in TICKING or (parts.every == "week" and parts.weekdays)):
+        raise Unclear("odd_repeat")
+    if not (kept := tuple(day for day in parts.weekdays or range(7) if day not in parts.skipped)):
+        raise Unclear("which_day")
+    return parts.but(every="week" if daily else parts.every, weekdays=kept, skipped=())
 
 
 def _once(parts: Parts, now: datetime, zone: tzinfo) -> Schedule:
@@ -114,11 +135,23 @@ def _once(parts: Parts, now: datetime, zone: tzinfo) -> Schedule:
 def _days(parts: Parts, local: datetime) -> list[date]:
     """The days that could be meant, in order. The first still ahead is taken."""
     today = local.date()
+    if shift := relativedelta(months=parts.shift_months, days=parts.shift_days):
+        counted_from = parts.but(shift_months=0, shift_days=0, tomorrow=False)
+        if not (parts.day or parts.weekdays or parts.days):
+            raise Unclear("which_day")
+        try:
+            return [day + shift for day in _days(counted_from, local)]
+        except Unclear as unclear:
+            if not unclear.options:
+                raise
+            starts = (_next_date(option, today) for option in unclear.options)
+            options = (_on(parts, day + shift) for day in starts if day < date.max)
+            raise Unclear("either", *options) from None
     if parts.day is not None:
-        return _dates(parts, today)
+        return _agreeing(parts, today)
     if parts.weekdays:
         return _weekdays(parts, today)
-    if parts.week is not None or (parts.vague and parts.months):
+    if parts.week is not None or (parts.vague and (parts.months or parts.grain)):
         raise Unclear("which_day")
     if parts.tomorrow and local.hour < _DAY_BEGINS:
         raise Unclear("either", _on(parts, today), _on(parts, today + _ONE_DAY))
@@ -127,11 +160,35 @@ def _days(parts: Parts, local: datetime) -> list[date]:
     return [today + relativedelta(days=parts.days or 0, months=parts.months or 0)]
 
 
+def _agrees(parts: Parts, day: date, today: date) -> bool:
+    """Whether a date fits all else that was said of it, as in "Friday the 12th"."""
+    return (
+        (not parts.weekdays or day.weekday() in parts.weekdays)
+        and (parts.days is None or day == today + timedelta(days=parts.days))
+        and (parts.week is None or in_week(day, 0, 0) == in_week(today, parts.week, 0))
+    )
+
+
+def _agreeing(parts: Parts, today: date) -> list[date]:
+    found = _dates(parts, today)
+    if not (coming := [day for day in found if day >= today]):
+        return found
+    if not _agrees(parts, coming[0], today):
+        raise Unclear("which_day")
+    return [day for day in coming if _agrees(parts, day, today)]
+
+
 def _dates(parts: Parts, today: date) -> list[date]:
     day, month = parts.day or 0, parts.month
     if parts.swappable and month:
         readings = (parts.but(swappable=False), parts.but(swappable=False, month=day, day=month))
-        raise Unclear("either", *sorted(readings, key=lambda said: _next_date(said, today)))
+        dated = sorted(((_next_date(said, today), said) for said in readings), key=lambda r: r[0])
+        possible = [said for on, said in dated if on < date.max and _agrees(said, on, today)]
+        if len(possible) == 1 or dated[0][0] == date.max:
+            return _dates([*possible, *readings][0], today)
+        raise Unclear("either", *(_on(parts, on) if parts.weekdays else said for on, said in dated))
+    if month and parts.months not in (None, 12):
+        raise Unclear("which_day")
     if month is None:
         ahead = range(3) if parts.months is None else [parts.months]
         months = [(d.year, d.month) for d in (today + relativedelta(months=n) for n in ahead)]
@@ -154,16 +211,23 @@ def _next_date(parts: Parts, today: date) -> date:
 
 
 def _weekdays(parts: Parts, today: date) -> list[date]:
-    monday = today - timedelta(days=today.weekday())
-    if parts.week is not None:
-        return [monday + timedelta(weeks=parts.week, days=day) for day in parts.weekdays]
+    if parts.months:
+        raise Unclear("which_day")
+    if parts.days is not None and parts.grain != "week":  # "tomorrow, Thursday"
+        if not _agrees(parts, day := today + timedelta(days=parts.days), today):
+            raise Unclear("which_day")
+        return [day]
+    if parts.week is not None or parts.days:  # "Monday in two weeks" is in that week
+        weeks = parts.week or (parts.days or 0) // 7
+        return [in_week(today, weeks, day) for day in parts.weekdays]
+    if parts.next_one and len(parts.weekdays) > 1:
+        raise Unclear("which_day")
     if parts.next_one:
-        this = monday + timedelta(days=parts.weekdays[0])
-        following = this + timedelta(weeks=1)
+        this, following = (in_week(today, weeks, parts.weekdays[0]) for weeks in (0, 1))
         if (this - today).days >= 2:
             raise Unclear("either", _on(parts, following), _on(parts, this))
         return [following]
-    first = today + timedelta(days=parts.days or (0 if parts.names_time else 1))
+    first = today + timedelta(days=0 if parts.names_time else 1)
     coming = sorted(first + relativedelta(weekday=weekday(day)) for day in parts.weekdays)
     return [*coming, coming[0] + timedelta(weeks=1)]
 
@@ -175,7 +239,9 @@ def _on(parts: Parts, day: date) -> Parts:
 def _time_of_day(parts: Parts, local: datetime) -> timedelta:
     """From the day's midnight. "One at night" is 25 hours."""
     if parts.hour is not None:
-        return timedelta(hours=_hour(parts, parts.hour, local), minutes=parts.minute)
+        return timedelta(
+            hours=_hour(parts, parts.hour, local), minutes=parts.minute, seconds=parts.second
+        )
     counted = not (parts.tomorrow or parts.weekdays or parts.day) and (parts.days or parts.months)
     if parts.part is None and counted:  # "in three days" is at this time of day
         return timedelta(hours=local.hour, minutes=local.minute)
@@ -221,6 +287,8 @@ def _repeating(parts: Parts, now: datetime, zone: tzinfo) -> Schedule:
         return _ticking(parts, now, zone)
     if parts.vague and not parts.names_time:  # "twice a day"
         raise Unclear("what_time")
+    if parts.early >= SECONDS["day"] or parts.shift_days or parts.shift_months:
+        raise Unclear("odd_repeat")
     if parts.interval < 1:
         raise Unclear("too_often")
     if every == "day" and parts.weekdays and parts.interval == 1 and len(parts.weekdays) > 1:
@@ -230,9 +298,11 @@ def _repeating(parts: Parts, now: datetime, zone: tzinfo) -> Schedule:
         if not DAY_FIELDS & parts.given.keys():
             raise Unclear("which_day")
         return _repeating(_anchored(parts, local), now, zone)
-    offset = _time_of_day(parts, local) - timedelta(seconds=parts.early % SECONDS["day"])
+    offset = _time_of_day(parts, local) - timedelta(seconds=parts.early)
     first_day = local.date() - timedelta(days=offset.days)
-    if parts.days or (
+    if parts.week is not None:  # "every Monday from next week"
+        first_day = max(first_day, in_week(local.date(), parts.week, 0))
+    elif parts.days or (
         every in ("day", "week") and (parts.day or (every == "day" and parts.weekdays))
     ):
         starting = parts if every == "day" else parts.but(weekdays=())

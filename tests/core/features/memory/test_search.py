@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.features.memory.days import days
 from core.features.memory.index import Index, IndexEntry, pack
 from core.features.memory.index_cache import IndexCache
 from core.features.memory.postings import Postings
 from core.features.memory.query import parse
 from core.features.memory.ranking import search
 from core.features.memory.terms import spellings, terms
+from core.language.dates.days import days
 from core.language.text import fold
 from tests.support.encoder import real_encoder
 

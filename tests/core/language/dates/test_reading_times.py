@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from core.language.dates.days import days
 from core.language.dates.describe import describe, moment
-from core.language.dates.find import aligned, answer, mentions
-from core.language.dates.resolve import Unclear, resolve
+from core.language.dates.find import aligned, answer, duration, has_stray_time, mentions, without
+from core.language.dates.resolve import Unclear, guess, resolve
 from core.language.dates.schedule import instant
 from core.language.dates.written import read_schedules, write_schedule
 
@@ -57,6 +58,7 @@ ONCE = {
     ],
     "03-10 19:00": [
         "tonight at 7", "at 7 in the evening", "today at 7", "今晚七点", "晚上7:00", "at 4pm PST",
+        "7 tonight", "today at 7p",
     ],
     "03-11 00:00": ["at midnight", "tonight at 12", "今晚十二点", "12am", "今晚零点"],
     "03-11 01:00": ["tonight at 1", "凌晨一点", "今天半夜1点", "at 1am"],
@@ -78,6 +80,13 @@ ONCE = {
     "03-25 09:00": ["25/3", "3/25", "on the 25th", "25号", "25-03-27"],
     "03-31 09:00": ["at the end of the month", "月底"],
     "04-05 09:00": ["on the 5th of next month", "下个月5号", "on the 5th"],
+    "03-10 11:45": ["at quarter to 12pm", "差一刻十二点"],
+    "03-19 09:00": [
+        "a week on Friday", "3 days after Tuesday", "two days before the 21st", "Friday 19",
+        "Friday in a week", "mar/19", "March nineteen", "3月21号的前两天",
+    ],
+    "04-12 10:00": ["in a month and 2 days"],
+    "05-04 09:00": ["Tuesday 4/5"],  # the weekday tells which way round it is
     "03-14 03:30": ["Sunday at 2:30am"],  # a time that the clock skips
 }  # fmt: skip
 
@@ -98,6 +107,10 @@ REPEATS = {
         "every Mon, Wed and Fri at 7pm", "每周一三五晚上7点",
         "on Mondays, Wednesdays and Fridays at 19:00",
     ],
+    "03-11 07:00, 03-12 07:00, 03-13 07:00, 03-15 07:00": [
+        "every day except Sunday at 7am", "daily at 7am but not on Sundays", "除了周日每天早上七点",
+    ],
+    "03-15 09:00, 03-16 09:00": ["every day at 9am starting next week"],
     "03-16 09:00, 03-30 09:00": ["every other Tuesday", "每两周的周二"],
     "03-31 09:00, 04-30 09:00, 05-31 09:00": [
         "on the 31st of every month", "每月最后一天", "每个月31号",
@@ -125,8 +138,17 @@ def test_a_repeat_can_end(text):
 DOUBTS = {
     "either": ["at 7", "tomorrow at 8", "on 4/5", "next Friday", "六点", "every day at 7"],
     "when": ["later", "in a bit", "待会儿"],
-    "what_time": ["today", "今天"],
-    "which_day": ["next week", "下个月", "every month", "每周"],
+    "what_time": ["today", "今天", "tomorrow after work", "明天下班后"],
+    "which_day": [
+        "next week",
+        "下个月",
+        "every month",
+        "每周",
+        "Thursday the 12th",
+        "in a few days at 5pm",
+        "过几天下午三点",
+    ],
+    "odd_repeat": ["every other day except Sunday at 7am"],
     "past": ["yesterday", "today at 8am", "2020-01-01", "昨天下午", "这周一"],
     "no_such": ["February 30", "at 25:00", "13月1日", "at 9:75", "every year on 31 April"],
     "too_far": ["in 999999 years", "2099-01-01"],
@@ -163,6 +185,8 @@ def test_tomorrow_just_after_midnight_could_be_either_day():
         "add 1/2 cup",
         "look at 3 different flats",
         "the weekly report",
+        "两三个小时后",
+        "西路28号",
     ],
 )
 def test_words_that_only_look_like_times(text):
@@ -235,3 +259,105 @@ def test_any_words_give_a_time_ahead_or_a_question(words, now, zone):
 def test_a_repeat_survives_being_written_as_a_request(text):
     (again,) = read_schedules(*write_schedule(read(text)), WEDNESDAY, ZONE)
     assert occurrences(again, 20) == occurrences(read(text), 20)
+
+
+def strays(text):
+    """Whether time is left over once the first mention is taken."""
+    return has_stray_time(without(text, mentions(aligned(text))[:1]))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "remind me at 3 or 4pm to go",
+        "remind me the second Tuesday in April to go",
+        "remind me at the end of tomorrow to go",
+        "remind me the Friday after next to go",
+        "remind me at 5pm IST to go",
+        "remind me at 5pm Lisbon time to go",
+        "remind me on Easter at 9am to go",
+        "remind me twice a week at 9am to go",
+        "remind me every day at 9am to go, except in August",
+        "remind me to call Mum 7 tonight",
+        "中秋节晚上提醒我打电话",
+        "明天三点到四点提醒我打电话",
+        "本月最后一个周五提醒我打电话",
+    ],
+)
+def test_a_time_that_is_partly_understood_leaves_something_over(text):
+    assert strays(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "remind me at 8pm to take 2 pills",
+        "remind me to take bus 42 at 5pm",
+        "remind me to say good night at 10pm",
+        "remind me tomorrow about Friday's report",
+        "提醒我明天下午3点买2斤苹果",
+        "提醒我明天8点三楼开会",
+    ],
+)
+def test_numbers_in_the_task_are_not_left_over_time(text):
+    assert not strays(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "minutes"),
+    [
+        ("12 minutes", 12),
+        ("snooze that, 20 min", 20),
+        ("1h30", 90),
+        ("a 12-minute timer", 12),
+        ("three quarters of an hour", 45),
+        ("for a week", 7 * 1440),
+        ("十二分钟", 12),
+        ("一个半小时", 90),
+        ("三天", 3 * 1440),
+        ("2 days ago", None),
+        ("3月5日3点20分", None),
+    ],
+)
+def test_a_length_of_time(text, minutes):
+    assert duration(text) == (minutes and timedelta(minutes=minutes))
+
+
+@pytest.mark.parametrize("text", ["next Friday", "next Monday", "Friday", "下周五", "on the 5th"])
+@pytest.mark.parametrize("later", [0, 1, 3, 4])
+def test_memory_and_reminders_take_a_day_to_be_the_same_day(text, later):
+    now = WEDNESDAY + timedelta(days=later)
+    (mention,) = mentions(aligned(text))
+    day = guess(mention.parts, now, ZONE).start.date()
+    assert days(text, now.date(), ahead=True)[:2] == (day, day)
+
+
+@pytest.mark.parametrize(
+    ("rule", "english", "chinese"),
+    [
+        ("WEEKLY;BYDAY=MO,WE,FR", "every Monday, Wednesday and Friday", "每周一、周三、周五"),
+        ("WEEKLY;INTERVAL=2;BYDAY=TU", "every 2 weeks on Tuesday", "每2周的周二"),
+        ("MONTHLY;BYMONTHDAY=22", "every month on the 22nd", "每月22日"),
+        ("MONTHLY;BYMONTHDAY=11", "every month on the 11th", "每月11日"),
+        ("MONTHLY;BYDAY=-1FR", "every month on the last Friday", "每月最后一个周五"),
+        ("YEARLY;BYMONTH=6;BYMONTHDAY=1", "every year on 1 June", "每年6月1日"),
+        ("YEARLY;BYMONTH=5;BYDAY=2SU", "every year in May on the 2nd Sunday", "每年5月第2个周日"),
+        (
+            "MONTHLY;BYDAY=MO,TU,WE,TH,FR;BYSETPOS=1",
+            "every month on the 1st working day",
+            "每月第1个工作日",
+        ),
+    ],
+)
+def test_a_rule_is_said_back(rule, english, chinese):
+    (schedule,) = read_schedules("2027-03-11", None, f"FREQ={rule}", WEDNESDAY, ZONE)
+    assert describe(schedule, WEDNESDAY, ZONE, "en").startswith(f"{english} at 09:00")
+    assert describe(schedule, WEDNESDAY, ZONE, "zh").startswith(chinese)
+    assert describe(schedule, WEDNESDAY, ZONE, "xx") == describe(schedule, WEDNESDAY, ZONE, "en")
+
+
+@settings(max_examples=200)
+@given(st.lists(st.sampled_from([*WORDS, "last", "ago", "9999", "前", "年"]), max_size=4))
+def test_any_words_give_days_in_order_or_none(words):
+    found = days(" ".join(words), WEDNESDAY.date())
+    assert found is None or found.first <= found.last
