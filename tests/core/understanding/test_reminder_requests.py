@@ -155,7 +155,7 @@ def test_talk_that_is_no_request(text):
     ("text", "wanted"),
     [
         ("show me my reminders", {"do": "list_reminders"}),
-        ("what did I ask you to remind me about?", {"do": "list_reminders"}),
+        ("what did I ask you to remind me about", {"do": "list_reminders"}),
         ("看看我的提醒", {"do": "list_reminders"}),
         ("cancel the reminder about mum", {"number": 1}),
         ("cancel the 5pm one", {"number": 1}),

@@ -179,20 +179,19 @@ def changing(
     base = earlier or _as_parts(item, item.at, said, agenda)
     if said.part and said.hour is None and base.exact:
         base = base.without(CLOCK_FIELDS)
-    request = timed(request, with_context(corrected(base, said), aligned(item.text)), agenda)
-    if item.repeat and not (earlier or said.every or said.names_day) and request.at:
-        # Only the hour was wanted. The handler keeps the rule, which starts from the same day.
-        at = f"{item.at:%Y-%m-%d}T{request.at.partition('T')[2]}"
-        return request.model_copy(update={"at": at, "repeat": None, "parts": None})
-    return request
+    parts = with_context(corrected(base, said), aligned(item.text))
+    if not item.repeat or parts.names_day or parts.seconds is not None:
+        return timed(request, parts, agenda)
+    # Only the hour of a series changes. The handler keeps its rule, which starts on the same day.
+    daily = timed(request, parts.but(every="day"), agenda)
+    at = daily.at and f"{item.at:%Y-%m-%d}T{daily.at.partition('T')[2]}"
+    return daily.model_copy(update={"at": at, "repeat": None, "parts": parts})
 
 
 def _as_parts(item: AgendaItem, at: datetime, said: Parts, agenda: Agenda) -> Parts:
     clock = Parts(hour=at.hour, minute=at.minute, exact=True)
-    if said.every in ("day", "hour", "minute"):
+    if said.every in ("day", "hour", "minute") or (item.repeat and not said.names_day):
         return clock
-    if item.repeat and said.seconds is None and not said.names_day:
-        return clock.but(every="day")
     if at.date() == agenda.now.astimezone(agenda.zone).date() and not said.every:
         return clock.but(days=0)
     return clock.but(year=at.year, month=at.month, day=at.day)

@@ -32,16 +32,17 @@ async def test_it_is_listed_moved_and_cancelled_like_a_reminder(chat):
     assert await chat.wait(days=3) == []
 
 
-async def test_a_model_writes_it_and_a_written_line_stands_in(model, model_chat):
+async def test_a_model_writes_it_and_a_written_line_stands_in(model, open_chat):
+    chat = await open_chat(**model.settings)
     request = {"do": "write_to_me", "quote": GOOD_MORNING, "text": "say good morning"}
     request |= {"at": "2027-03-11T08:00", "repeat": "FREQ=DAILY"}
-    model.read = lambda body: {**reading(), "requests": [request]}
-    await model_chat.say(GOOD_MORNING)
+    model.read = lambda body: reading(requests=[request])
+    await chat.say(GOOD_MORNING)
     model.replies.extend(["Up with the larks today.", "Here's your reminder: good morning."])
-    fresh, replaced = await model_chat.wait(days=2)
+    fresh, replaced = await chat.wait(days=2)
     assert "say good morning" in model.prompts[-1][-1]["content"]
     model.status = 500
-    (unaided,) = await model_chat.wait(days=1)
+    (unaided,) = await chat.wait(days=1)
     assert (fresh.text, fresh.author) == ("Up with the larks today.", "model")
     assert (replaced.author, unaided.author) == ("persona", "persona")
 

@@ -11,12 +11,18 @@ DENTIST, PILLS = ("12 15:00", "go to the dentist", None), ("11 08:00", "take my 
 
 
 @pytest.fixture
+async def model_chat(model, open_chat):
+    """The model reads, as well as writes."""
+    return await open_chat(**model.settings)
+
+
+@pytest.fixture
 async def ask(model, model_chat):
     """Says something that the model reads as these requests. Number 1 is PILLS, and 2 DENTIST."""
 
     async def ask(text, *requests):
         filled = [{"quote": text, **request} for request in requests]
-        model.read = lambda body: {**reading(), "requests": filled}
+        model.read = lambda body: reading(requests=filled)
         return await model_chat.say(text)
 
     await model_chat.say("/remind Friday 3pm go to the dentist")
