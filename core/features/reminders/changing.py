@@ -21,11 +21,14 @@ from core.language.dates.find import aligned, mentions
 from core.language.dates.resolve import Unclear
 from core.language.dates.schedule import Schedule, wall_clock
 from core.language.dates.written import read_moment, write_schedule
+from core.language.patterns import Pattern
 from core.language.text import clean, fold
 from core.turn.actions import Action, RequestContext
 from core.turn.context import TurnContext
 from core.understanding.local.requests.reminders_matching import matching, terms
 from core.understanding.reading import Request
+
+_NAMES_REMINDER = Pattern("reminders.noun")
 
 
 def change(session: Session, call: RequestContext) -> Action | None:
@@ -111,10 +114,14 @@ def _answers_when(call: RequestContext, words: str) -> bool:
 
 def _reworded(old: str, words: str, request: Request, *, timed: bool) -> str:
     """A model often gives ``text`` only to say which reminder it means, in words of its own."""
-    added = terms(words) - terms(old)
-    if not timed:
-        return words if words and (added or request.number is not None) else old
-    return words if request.number is not None and added and added <= terms(request.quote) else old
+    added, said = terms(words) - terms(old), terms(request.quote)
+    if not added & said or _NAMES_REMINDER.search(fold(words)):
+        return old
+    if timed:
+        return words if request.number is not None and added <= said else old
+    # With a time in the quotation and none in the request, they meant a move that was unclear.
+    rest = fold(request.quote).replace(fold(words), " ")
+    return old if mentions(aligned(rest)) else words
 
 
 def _moved(old: Schedule, request: Request, context: TurnContext) -> list[Schedule]:

@@ -16,6 +16,7 @@ from core.features.reminders.saving import (
 )
 from core.features.reminders.stored import (
     Reminder,
+    ReminderChange,
 )
 from core.language.dates.resolve import Unclear
 from core.language.patterns import Pattern
@@ -42,11 +43,13 @@ def set_new(session: Session, call: RequestContext) -> Action | None:
     what, composed = request.text or "", request.do == "write_to_me" and may_compose(context)
     wanted = [Reminder(what=what, schedule=each, composed=composed) for each in schedules]
     if earlier:
-        if all(is_among(each, earlier, context) for each in wanted):
-            return None
-        left = [entry for entry in earlier if entry.key not in targets.removed_before(call)]
+        taken = {key for c in targets.changes_before(call) for key in (*c.removes, *c.keeps)}
+        left = [entry for entry in earlier if entry.key not in taken]
         left.sort(key=lambda entry: unlikeness(entry.reminder, wanted[0], context))
         replaced = tuple(entry.key for entry in left[: len(wanted)])
+        if all(is_among(each, left, context) for each in wanted):
+            # Nothing is said or done, but the message's other requests mustn't replace it.
+            return Action("done", apply=ReminderChange(context, keeps=replaced))
     return put(session, call, request, [new_entry(context, each) for each in wanted], replaced)
 
 

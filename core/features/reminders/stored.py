@@ -55,6 +55,7 @@ class ReminderChange:
     context: TurnContext
     removes: tuple[str, ...] = ()  # keys
     adds: tuple[ReminderEntry, ...] = ()
+    keeps: tuple[str, ...] = ()  # keys that an edited message still asks for
 
     def __call__(self, session: Session, message: Message) -> None:
         remove(session, self.context, self.removes, message.turn_id)

@@ -1,18 +1,13 @@
 """Which reminders a request is about."""
 
-from datetime import timedelta
-
 from sqlmodel import Session
 
 from core.features.reminders import stored
 from core.features.reminders.stored import ReminderChange, ReminderEntry
-from core.language.dates.schedule import wall_clock
 from core.turn.actions import RequestContext
 from core.understanding.agenda import AgendaItem, Question
-from core.understanding.local.requests.reminders_existing import just_set
+from core.understanding.local.requests.reminders_existing import just_set, rang_just_now
 from core.understanding.local.requests.reminders_matching import matching, numbers, terms
-
-_JUST_RANG = timedelta(minutes=30)
 
 
 def listed(session: Session, call: RequestContext) -> list[ReminderEntry]:
@@ -38,10 +33,7 @@ def open_question(call: RequestContext, *about: str) -> Question | None:
 
 def just_rang(call: RequestContext) -> AgendaItem | None:
     """The one that rang, if that was so lately that "it" can only mean that one."""
-    rang, context = call.agenda.rang, call.context
-    if rang is None or rang.at < wall_clock(context.now - _JUST_RANG, context.zone):
-        return None
-    return rang if context.history and context.history[-1].role == "companion" else None
+    return call.agenda.rang if rang_just_now(call.agenda) else None
 
 
 def meant(call: RequestContext, words: str | None) -> list[str]:

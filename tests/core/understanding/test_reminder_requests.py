@@ -136,6 +136,9 @@ def test_a_time_that_is_half_understood_is_a_doubt(text, what):
         "what do you remember about me?",
         "my mum will check on me tonight",
         "tell me tomorrow's weather",
+        "delete that message",
+        "delete the Mum messages",
+        "I need to move the dentist to Monday",
         "I'll try again tomorrow",
         "会议改到三点了",
         "ugh, don't remind me",
@@ -235,6 +238,12 @@ def test_asking_for_a_message(text, at, repeat):
 )
 def test_several_requests_in_one_message(text, wanted):
     assert [when(request) for request in find(text, BUSY)] == wanted
+
+
+def test_hours_after_a_ring_only_plain_words_snooze_it():
+    agenda = replace(RANG, now=WEDNESDAY.replace(hour=12))
+    found = [find(text, agenda) for text in ("move it to 6pm", "five more minutes", "snooze it")]
+    assert list(map(len, found)) == [0, 0, 1]
 
 
 def test_a_number_means_the_list_as_it_was_shown():

@@ -6,6 +6,7 @@ from itertools import islice
 
 from core.language.dates.find import aligned, answer, duration, mentions, with_context
 from core.language.dates.parts import CLOCK_FIELDS, Parts
+from core.language.dates.schedule import wall_clock
 from core.language.patterns import Match, Pattern
 from core.understanding.agenda import Agenda, AgendaItem
 from core.understanding.local.requests.reminders_matching import (
@@ -19,6 +20,7 @@ from core.understanding.local.requests.reminders_times import timed
 from core.understanding.reading import Request
 
 SNOOZE = timedelta(minutes=10)  # where no length is said
+_JUST_NOW = timedelta(minutes=30)
 
 _LISTS = Pattern("reminders.lists")
 _ASKS_TO_SEE = Pattern("reminders.asks_to_see")
@@ -55,8 +57,10 @@ def listing(text: str, before: int | None) -> list[Request]:
 def snooze(text: str, agenda: Agenda) -> list[Request]:
     if agenda.rang is None or not (found := _SNOOZES.search(aligned(text))):
         return []
-    request = Request(do="remind", quote=_quote(text, found), text=agenda.rang.text or None)
     when, sure = found["when"], found["sure"] is not None
+    if not (sure or rang_just_now(agenda)):
+        return []
+    request = Request(do="remind", quote=_quote(text, found), text=agenda.rang.text or None)
     said = answer(when)
     if said is None and not mentions(when) and (length := duration(when)):
         said = _after(length)
@@ -69,6 +73,12 @@ def snooze(text: str, agenda: Agenda) -> list[Request]:
     return [timed(request, said, agenda)] if said is not None else []
 
 
+def rang_just_now(agenda: Agenda) -> bool:
+    """Whether one rang so lately that "it" would mean that one."""
+    since = wall_clock(agenda.now - _JUST_NOW, agenda.zone)
+    return agenda.rang is not None and agenda.rang.at >= since
+
+
 def _after(length: timedelta) -> Parts:
     return Parts(seconds=round(length.total_seconds()))
 
@@ -76,8 +86,7 @@ def _after(length: timedelta) -> Parts:
 def cancel(text: str, agenda: Agenda) -> list[Request]:
     for found in islice(_CANCELS.finditer(aligned(text)), _MOST_TRIES):
         which = f"{found['which'] or ''} {found['more'] or ''}"
-        fits = matching(which, agenda, agenda.reminders) if terms(which) else agenda.reminders
-        if found["sure"] or fits:
+        if found["sure"] or matching(which, agenda, agenda.reminders):
             return cancelling(_quote(text, found), which, agenda)
     return []
 
@@ -138,7 +147,7 @@ def change(text: str, agenda: Agenda, *, typed: bool = False) -> list[Request]:
         if typed and not (named or numbers(which) or not terms(which)):
             continue  # "/remind move the car at 5" sets one.
         # "Move it" counts only where it is plain what "it" is, and so does "set the reminder".
-        plain = chosen or (agenda.rang and not terms(which) and not found["also_sets"])
+        plain = chosen or (rang_just_now(agenda) and not terms(which) and not found["also_sets"])
         if not (understood and plain) and (found["also_sets"] or not named):
             continue
         if len(chosen) == 1:

@@ -36,6 +36,8 @@ async def after(tmp_path, first, *later):
         ("at 5pm to run", ["*at 7 to run", "pm"], [(19, "run")]),
         ("at 5pm to run", ["*at 6pm to run", "/undo"], []),
         ("at 5pm to run", ["/remind cancel 1", "*at 5pm to go running"], []),
+        ("at 8am to run", ["*at 8am and 8pm to run"], [(8, "run"), (20, "run")]),
+        ("at 8pm to run", ["*at 8am and 8pm to run"], [(8, "run"), (20, "run")]),
         ("at 8am and 8pm to run", ["*at 8am and 9pm to run"], [(8, "run"), (21, "run")]),
     ],
 )

@@ -99,6 +99,7 @@ async def test_a_change_keeps_what_it_leaves_out(model_chat, ask, text, fields, 
         {"do": "write_to_me", "repeat": "FREQ=DAILY"},
         {"do": "change_reminder", "number": 7, "at": "2027-03-11T10:00"},
         {"do": "change_reminder", "number": 2},
+        {"do": "change_reminder", "number": 2, "text": "dentist"},
         {"do": "change_reminder", "number": 2, "at": "2027-03-01T10:00"},
         {"do": "change_reminder", "number": 1, "repeat": "FREQ=MINUTELY"},
         {"do": "change_reminder", "at": "2027-03-11T10:00"},
@@ -125,6 +126,7 @@ async def test_all_asks_first_even_when_they_are_numbered(model_chat, ask):
 async def test_either_reader_completes_a_question(model, model_chat, ask):
     await ask("poke me daily about tea", {"do": "remind", "text": "tea", "repeat": "FREQ=DAILY"})
     await ask("four", {"do": "remind", "at": "2027-03-10T16:00"})
+    await ask("thank you")
     await ask("shift one to ten", {"do": "change_reminder", "at": "2027-03-12T10:00"})
     await ask("the last", {"do": "change_reminder", "number": 3})
     await ask("poke me about jam", {"do": "remind", "text": "jam"})
