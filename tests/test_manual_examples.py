@@ -163,7 +163,7 @@ def test_the_dashboards_api(shell):
 
 
 async def test_reminders(chat):
-    rows = [re.split(r" +(?=[一-鿿])", line) for line in blocks("checkins.md", "")[-1].splitlines()]
+    rows = [re.split(r" +(?=[一-鿿])", line) for line in blocks("reminders.md", "")[0].splitlines()]
     *asked, (listing, cancelling) = rows
     for text in (*(text for row in asked for text in row), "晚上九点提醒我吃药"):
         answer = await chat.say(text)

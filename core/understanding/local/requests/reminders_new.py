@@ -34,6 +34,7 @@ _IS_TASK = Pattern("reminders.is_task")
 _NO_TASK = Pattern("reminders.no_task", flags=regex.IGNORECASE)
 _TASK_START = Pattern("reminders.task_start", flags=regex.IGNORECASE)
 _BEFORE_TASK = Pattern("reminders.before_task", flags=regex.IGNORECASE)
+_MORE_THAN_A_TIME = Pattern("reminders.more_than_a_time")
 _NEW_SUBJECT = Pattern("reminders.new_subject")
 _SECOND_TASK = Pattern("reminders.second_task")
 _UNKNOWN_HOUR = Pattern("reminders.unknown_hour")
@@ -147,12 +148,13 @@ def _read(text: str, asks: Match, agenda: Agenda, day: Parts | None) -> list[Req
         times = [length] if not any(t.parts.names_time for t in times) else times
     used, each_time = choose(times, folded, asks)
     rest = without(text, used)
-    stray = bool(used) and has_stray_time(rest)
+    partial = not said.get("timer") and _MORE_THAN_A_TIME.match(without(folded, used), asks.end())
+    stray = bool(used) and (bool(partial) or has_stray_time(rest))
     hidden_hour = any(_UNKNOWN_HOUR.match(hidden, time.end) for time in used) and not any(
         parts.hour is not None or parts.seconds is not None for parts in each_time
     )
     leads = any(0 <= time.start - asks.end() <= _LEADS for time in used)
-    what, from_before = _task(rest, asks, trim=leads and (stray or hidden_hour))
+    what, from_before = _task(rest, asks, trim=bool(partial) or (leads and (stray or hidden_hour)))
 
     start = 0 if from_before else min([asks.start(), *(time.start for time in used)])
     after = without(folded, used)[asks.end() :]
