@@ -1,6 +1,6 @@
 """Workers on PostgreSQL: what survives faults, and what each further worker adds.
 
-    python -m benchmarks.cluster faults [--seed N] [--leader]
+    python -m benchmarks.cluster faults [--seed N] [--leader] [--kills N]
     python -m benchmarks.cluster recovery
     python -m benchmarks.cluster throughput [--workers 0 1 2 3]
 
@@ -23,8 +23,8 @@ from tests.support.postgres import Postgres
 from tests.support.trial import FIRST_TALKER, staged, under_faults
 
 
-async def faults(folder: Path, server: Postgres, seed: int, leader: bool) -> bool:
-    plan = ["kill"] * 9 + ["freeze", "restart"] + ["leader"] * 2 * leader
+async def faults(folder: Path, server: Postgres, seed: int, leader: bool, kills: int) -> bool:
+    plan = ["kill"] * kills + ["freeze", "restart"] + ["leader"] * 2 * leader
     Random(seed).shuffle(plan)
     result = await under_faults(folder, server, plan, seed=seed, chats=30, gap=4, pause=5)
     waits = result.waits
@@ -116,6 +116,7 @@ async def main() -> bool:
     parser.add_argument("what", choices=("faults", "recovery", "throughput"))
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--leader", action="store_true", help="also kill the leader, twice")
+    parser.add_argument("--kills", type=int, default=9, help="how often a worker is killed")
     parser.add_argument("--workers", type=int, nargs="+", default=[-1, 0, 1, 2, 3])
     parser.add_argument("--places", type=int, default=200, help="CONCURRENT_TURNS")
     parser.add_argument("--chats", type=int, default=100)
@@ -124,7 +125,7 @@ async def main() -> bool:
     options = parser.parse_args()
     with Postgres(durable=True) as server, tempfile.TemporaryDirectory() as folder:
         if options.what == "faults":
-            return await faults(Path(folder), server, options.seed, options.leader)
+            return await faults(Path(folder), server, options.seed, options.leader, options.kills)
         if options.what == "recovery":
             await recovery(Path(folder), server)
             return True

@@ -40,6 +40,9 @@ class Wire:
     async def typing(self, address):
         pass
 
+    async def fetch(self, attachment, max_bytes):
+        raise AssertionError("this platform has no files")
+
     def texts(self, chat="1"):
         return [bubble.text for to, bubble in self.sent if to == chat]
 

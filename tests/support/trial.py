@@ -28,6 +28,7 @@ class Result:
     messages: int
     unanswered: int
     answered_twice: int
+    sent_twice: int  # the same reply again, as when a leader dies before it records a send
     chats_out_of_order: int
     checkins: int
     checkins_missing: int
@@ -77,9 +78,13 @@ class Crowd:
     def result(self):
         self._look()
         heard, checkins = {chat: [] for chat in self._counts}, Counter()
+        replies = Counter()
         for sent in self.telegram.sent:
             if sent.chat in heard:
-                heard[sent.chat] += map(int, _NUMBER.findall(sent.text))
+                if numbers := _NUMBER.findall(sent.text):
+                    replies[sent.chat, sent.text] += 1
+                if replies[sent.chat, sent.text] == 1:
+                    heard[sent.chat] += map(int, numbers)
             elif "is an AI companion" not in sent.text:
                 checkins[sent.chat] += 1
         firsts = [list(dict.fromkeys(numbers)) for numbers in heard.values()]
@@ -87,6 +92,7 @@ class Crowd:
             messages=len(self._asked),
             unanswered=len(self._asked.keys() - self._answered.keys()),
             answered_twice=sum(map(len, heard.values())) - sum(map(len, firsts)),
+            sent_twice=replies.total() - len(replies),
             chats_out_of_order=sum(numbers != sorted(numbers) for numbers in firsts),
             checkins=len(self._checked_on),
             checkins_missing=sum(not checkins[chat] for chat in self._checked_on),

@@ -5,15 +5,16 @@ import contextlib
 import secrets
 from collections.abc import Callable, Coroutine
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import psycopg
 import structlog
-from psycopg.sql import SQL, Identifier
 
 from core.failures import describe
-from core.runtime.cluster.member import Member, Timing
-from core.runtime.cluster.queue import LEAST_SPARE, NOTICES, Intake, Kind, Queue, install, prepare
+from core.runtime.cluster.consumer import Consumer
+from core.runtime.cluster.member import NOTICES, Member, Timing
+from core.runtime.cluster.queue import JobQueue, install
 from core.runtime.cluster.sharing import SENDING_TERM, Deposed, Fenced, SharedPacer
 from core.runtime.engine import BACKGROUND_AT_ONCE, STOP_SECONDS, Engine
 from core.runtime.sender import Sender
@@ -23,29 +24,33 @@ from core.store.store import Signal
 from core.tasks import first_of
 from core.turn.services import Services
 
+LEAST_SPARE = URGENT_AT_ONCE = 16
+
 log = structlog.get_logger()
 
 
 class ClusterEngine(Engine):
     def __init__(self, services: Services, *, candidate: bool, timing: Timing | None = None):
         """Only a ``candidate`` can come to lead."""
-        self._timing = timing or Timing()
+        self._timing = timing = timing or Timing()
         self._name = f"linger-{secrets.token_hex(6)}"
-        self._member = Member(self._timing, candidate=candidate)
+        self._member = Member(timing, candidate=candidate)
         self._pacer = SharedPacer(lambda what: self._queue.tell(f"booked {self._name} {what}"))
         fenced = {name: Fenced(each, self._member) for name, each in services.platforms.items()}
         super().__init__(
             services,
             worker=Worker(services, self._pacer),
             sender=Sender(replace(services, platforms=fenced)),
-            sweep_seconds=self._timing.sweep,
+            sweep_seconds=timing.sweep,
         )
         places = services.config.concurrent_turns
-        intakes: dict[Kind, Intake] = {
-            "turns": Intake(self.turns, places, spare=max(places, LEAST_SPARE)),
-            "background": Intake(self.background, BACKGROUND_AT_ONCE),
-        }
-        self._queue: Queue = Queue(services.platforms, intakes, self._timing.beat)
+        turns = Consumer(self.turns, timing, places, spare=max(places, LEAST_SPARE))
+        # Crises have a worker of their own, which has room when the other is full.
+        urgent = Consumer(self.turns, timing, URGENT_AT_ONCE, spare=URGENT_AT_ONCE)
+        turns.shares_locks_with = urgent.shares_locks_with = [urgent, turns]
+        background = Consumer(self.background, timing, BACKGROUND_AT_ONCE)
+        self._consumers = {"urgent": urgent, "turns": turns, "background": background}
+        self._queue: JobQueue = JobQueue(list(services.platforms), self._consumers, timing)
         self._connect = name_connections(services.store.engine, self._name)
         self._connect["autocommit"] = True
         self._joined = asyncio.Event()
@@ -66,14 +71,15 @@ class ClusterEngine(Engine):
     def wake(self, signal: Signal) -> None:
         what, chat_id = signal
         if what != "sends":
-            self._queue.ask("turns", chat_id, news=True)
+            self._queue.tell(f"turns {chat_id}")  # for a process that is in this chat's turn
+            self._queue.ask(what, chat_id, news=True)
         elif self.leading:
             self.sends.wake(chat_id)
         else:
             self._queue.tell(f"sends {chat_id}")
 
     async def start(self) -> None:
-        staying = asyncio.create_task(self._stay())
+        staying = asyncio.create_task(self._stay_connected())
         self._tasks = [staying, asyncio.create_task(self._joined.wait())]
         await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
         if staying.done():
@@ -81,11 +87,17 @@ class ClusterEngine(Engine):
         await super().start()
 
     async def stop(self, grace: float = STOP_SECONDS) -> None:
-        self._queue.taking = False
+        for consumer in self._consumers.values():
+            consumer.places = 0
         await super().stop(grace)
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def sweep(self) -> None:
+        if self.leading:
+            await self._queue.drop_stalled()
+        await super().sweep()
 
     async def while_leading(self, duty: Callable[[], Coroutine[Any, Any, None]]) -> None:
         while True:
@@ -112,10 +124,10 @@ class ClusterEngine(Engine):
                 await super()._send(chat_id, woken)
                 return
 
-    def _on_notice(self, channel: str, notice: str) -> None:
+    def _on_notice(self, notice: str) -> None:
         what, _, rest = notice.partition(" ")
-        if channel != NOTICES:
-            self._queue.channels[channel].set()
+        if what == "queued":
+            self._consumers[rest].wake()
         elif what == "turns":
             self.turns.nudge(int(rest))
         elif what == "sends" and self.leading:
@@ -123,41 +135,32 @@ class ClusterEngine(Engine):
         elif what == "booked" and not rest.startswith(self._name):
             self._pacer.note(rest.partition(" ")[2], asyncio.get_running_loop().time())
 
-    async def _stay(self) -> None:
-        """Whatever fails, the process joins anew, and the others clear up its old place."""
+    async def _stay_connected(self) -> None:
+        """Whatever fails, the process reconnects and restarts its workers, under a new id."""
         while True:
             try:
-                await self._attend()
-            except* Exception as failures:  # noqa: BLE001 - the edge of a session
-                self._note_outage(failures)
+                async with await psycopg.AsyncConnection.connect(**self._connect) as session:
+                    await install(session, replace=not self._joined.is_set())
+                    await session.execute(f"LISTEN {NOTICES}")
+                    await self._queue.work(self._connect, partial(self._take_part, session))
+            except Exception as error:  # noqa: BLE001 - the edge of a session
+                self._note_outage(error.__cause__ or error)
             if self._outage and not self._joined.is_set():
                 raise self._outage
             await asyncio.sleep(self._timing.beat / 2)
 
-    async def _attend(self) -> None:
-        def ready() -> None:
+    async def _take_part(self, session: psycopg.AsyncConnection[Any], me: int) -> None:
+        try:
+            await self._member.join(session, me)
             if self._outage:
                 log.info("the database is back")
             self._outage = None
             self._joined.set()
-
-        session = await psycopg.AsyncConnection.connect(**self._connect)
-        try:
-            await prepare(session)
-            await install(session, replace=not self._joined.is_set())
-            for channel in (NOTICES, *self._queue.channels):
-                await session.execute(SQL("LISTEN {}").format(Identifier(channel)))
-            me = await self._member.join(session)
-            async with asyncio.TaskGroup() as group:
-                group.create_task(self._member.stay(session, me, self._on_notice))
-                group.create_task(self._queue.work(self._connect, me, ready))
+            await self._member.stay(session, self._on_notice)
         finally:
             self._member.leave()
-            await session.close()
 
     def _note_outage(self, error: BaseException) -> None:
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
         if isinstance(error, psycopg.Error):
             outage = explain(error, self.services.store.engine)
         else:

@@ -1,7 +1,7 @@
 """A process's place in the cluster: one database session that stands for it, and may hold the lead.
 
 The session holds an advisory lock on the process's worker id, so one that is killed is missed at
-once. One that freezes or is cut off stops its heartbeat, and the others end its sessions for it.
+once. One that freezes or is cut off leaves the session idle, and the others end its connections.
 Either way PostgreSQL frees all that it held.
 """
 
@@ -13,36 +13,21 @@ from time import monotonic
 from typing import Any
 
 import structlog
-from psycopg import AsyncConnection, InterfaceError
+from psycopg import AsyncConnection
 
 from core.store.database import Lock
 
-_JOIN = f"""
-    WITH new AS (INSERT INTO procrastinate_workers DEFAULT VALUES RETURNING id)
-    SELECT id, pg_advisory_lock({Lock.MEMBER}, id::int) FROM new"""
-_BEAT = """
-    UPDATE procrastinate_workers SET last_heartbeat = now() WHERE id = %(me)s
-    RETURNING EXISTS (
-        SELECT FROM procrastinate_workers
-        WHERE id <> %(me)s AND last_heartbeat < now() - make_interval(secs => %(silence)s))"""
+NOTICES = "linger"
+MEMBERS = f"""
+    SELECT objid::bigint AS id, application_name, state_change
+    FROM pg_locks JOIN pg_stat_activity USING (pid)
+    WHERE locktype = 'advisory' AND classid = {Lock.MEMBER} AND datname = current_database()"""
 # All of a process's connections have one name. Ending them frees the rows that it had locked.
 _END_THE_SILENT = f"""
     SELECT pg_terminate_backend(other.pid)
-    FROM procrastinate_workers worker
-    JOIN pg_locks held ON held.locktype = 'advisory' AND held.granted
-        AND (held.classid, held.objid, held.objsubid) = ({Lock.MEMBER}, worker.id, 2)
-    JOIN pg_stat_activity own ON own.pid = held.pid AND own.datname = current_database()
-    JOIN pg_stat_activity other ON other.application_name = own.application_name
-        AND other.datname = own.datname AND other.usename = current_user
-    WHERE worker.id <> %(me)s
-        AND worker.last_heartbeat < now() - make_interval(secs => %(silence)s)"""
-# Their jobs only said where work was waiting. The next sweep finds that out again.
-_FORGET_THE_GONE = f"""
-    WITH gone AS (
-        DELETE FROM procrastinate_workers
-        WHERE id <> %(me)s AND pg_try_advisory_xact_lock({Lock.MEMBER}, id::int) RETURNING id)
-    DELETE FROM procrastinate_jobs
-    WHERE status = 'doing' AND (worker_id IS NULL OR worker_id IN (SELECT id FROM gone))"""
+    FROM ({MEMBERS}) AS member JOIN pg_stat_activity AS other USING (application_name)
+    WHERE member.state_change < now() - make_interval(secs => %s)
+        AND other.datname = current_database() AND other.usename = current_user"""
 _TAKE_THE_LEAD = f"SELECT pg_try_advisory_lock({Lock.LEAD}, 0)"
 
 log = structlog.get_logger()
@@ -69,7 +54,7 @@ class Member:
 
     @property
     def term(self) -> int:
-        """Which of this process's spells of leading it is in. 0 unless it certainly leads."""
+        """Counts the times that this process has become leader. 0 unless it certainly leads."""
         return self._terms if self._holds_lead and self._from <= monotonic() < self._until else 0
 
     @property
@@ -85,42 +70,32 @@ class Member:
                 async with asyncio.timeout(left):
                     await self._changed.wait()
 
-    async def join(self, session: AsyncConnection[Any]) -> int:
-        """Register as one of Procrastinate's workers, and return the id."""
-        me = int(await _value(session, _JOIN))
-        await self._beat(session, me)
-        return me
+    async def join(self, session: AsyncConnection[Any], me: int) -> None:
+        await session.execute(f"SELECT pg_advisory_lock_shared({Lock.MEMBER}, %s::int)", [me])
+        await self._beat(session)
 
-    async def stay(
-        self, session: AsyncConnection[Any], me: int, on_notice: Callable[[str, str], None]
-    ) -> None:
-        """Hear notices and keep up the heartbeat, until the session fails."""
-        try:
-            while True:
-                async for notice in session.notifies(timeout=self._timing.beat):
-                    on_notice(notice.channel, notice.payload)
-                await self._beat(session, me)
-        finally:
-            self.leave()
+    async def stay(self, session: AsyncConnection[Any], on_notice: Callable[[str], None]) -> None:
+        """Pass on notices and keep up the heartbeat, until the session fails."""
+        while True:
+            async for notice in session.notifies(timeout=self._timing.beat):
+                on_notice(notice.payload)
+            await self._beat(session)
 
     def leave(self) -> None:
         self._holds_lead = False
         self._announce()
 
-    async def _beat(self, session: AsyncConnection[Any], me: int) -> None:
-        began, given = monotonic(), {"me": me, "silence": self._timing.silence}
-        if await _value(session, _BEAT, given):
-            ended = await session.execute(_END_THE_SILENT, given)
-            if ended.rowcount:
-                log.warning("a process went silent, and its work is taken over")
-        await session.execute(_FORGET_THE_GONE, given)
+    async def _beat(self, session: AsyncConnection[Any]) -> None:
+        began = monotonic()
+        if (await session.execute(_END_THE_SILENT, [self._timing.silence])).rowcount:
+            log.warning("a process went silent, and its work is taken over")
         if self._candidate and not self._holds_lead:
-            await self._stand(session)
+            await self._try_to_lead(session)
         self._until = began + self._timing.lease
         self._announce()
 
-    async def _stand(self, session: AsyncConnection[Any]) -> None:
-        if await _value(session, _TAKE_THE_LEAD):
+    async def _try_to_lead(self, session: AsyncConnection[Any]) -> None:
+        if await (await session.execute(_TAKE_THE_LEAD)).fetchone() == (True,):
             self._from = monotonic() + (self._timing.handover if self._stood_by else 0)
             self._terms += 1
             self._holds_lead, self._stood_by = True, False
@@ -131,9 +106,3 @@ class Member:
     def _announce(self) -> None:
         self._changed.set()
         self._changed = asyncio.Event()
-
-
-async def _value(session: AsyncConnection[Any], statement: str, given: Any = None) -> Any:
-    if (row := await (await session.execute(statement, given)).fetchone()) is None:
-        raise InterfaceError("this process is no longer registered")
-    return row[0]

@@ -1,69 +1,34 @@
-"""The queue, which is Procrastinate's. A job only says where work waits: the store holds the work.
-
-Procrastinate's own worker loop isn't used. It stops when the database restarts, and leaves a chat's
-next job until its next poll.
-"""
+"""The queue, which is Procrastinate's. A job only says where work waits: the store has the work."""
 
 import asyncio
 import contextlib
 import hashlib
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, field
-from time import monotonic
-from typing import Any, Literal
+from collections.abc import Awaitable, Callable
+from typing import Any
 
-from procrastinate.manager import get_channel_for_queues
+from procrastinate import App, PsycopgConnector
+from procrastinate.exceptions import AlreadyEnqueued, ConnectorException
+from procrastinate.jobs import Status
 from procrastinate.schema import SchemaManager
 from psycopg import AsyncConnection
 from psycopg_pool import AsyncConnectionPool
 
-from core.runtime.lanes import Lanes
+from core.runtime.cluster.consumer import TASK, Consumer
+from core.runtime.cluster.member import MEMBERS, NOTICES, Timing
 from core.store.database import Lock
 
-Kind = Literal["turns", "background"]
-
-SCHEMA, NOTICES = "linger_queue", "linger"
-# A chat that has held its job this long makes room for another, which then shares its places.
-LONG_HELD_SECONDS, LEAST_SPARE = 5.0, 16
-CONNECT_SECONDS = 15
-HANDFUL = 8
+SCHEMA, CONNECT_SECONDS = "linger_queue", 15
 
 # A job that a crash loses is queued again by the sweep, so nothing here waits for the disk.
 _PREPARE = f"""
     SELECT set_config('search_path', '{SCHEMA},' || current_setting('search_path'), false),
         set_config('synchronous_commit', 'off', false)"""
 _INSTALLED = f"SELECT obj_description(to_regnamespace('{SCHEMA}'), 'pg_namespace')"
-_FROM = {"turns": "chat AS work", "background": "due AS work JOIN chat ON chat.id = work.chat_id"}
-_PLATFORM = {"turns": "work.platform", "background": "chat.platform"}
-# Procrastinate's own batch fails whole if one of its jobs is already waiting, which here is usual.
-_ENQUEUE = {
-    kind: f"""
-    WITH asked AS (
-        SELECT work.id, {_PLATFORM[kind]} AS platform, '{kind} ' || work.id AS lock,
-            work.id = ANY(%(news)s::bigint[]) AS news,
-            EXISTS (
-                SELECT FROM procrastinate_jobs
-                WHERE status = 'doing' AND lock = '{kind} ' || work.id) AS running
-        FROM {_FROM[kind]}
-        WHERE work.id = ANY(%(keys)s::bigint[]) AND {_PLATFORM[kind]} = ANY(%(served)s::text[])),
-    queued AS (
-        INSERT INTO procrastinate_jobs (queue_name, task_name, lock, queueing_lock, args)
-        SELECT '{kind} ' || platform, '{kind}', lock, lock, jsonb_build_object('key', id)
-        FROM asked WHERE news OR NOT running ORDER BY id
-        ON CONFLICT DO NOTHING)
-    SELECT pg_notify('{NOTICES}', lock) FROM asked WHERE news AND running"""
-    for kind in _FROM
-}
-# Procrastinate's own functions, for several jobs in one round trip.
-_FETCH = """
-    WITH taken AS MATERIALIZED (
-        SELECT procrastinate_fetch_job_v2(%(queues)s::varchar[], %(me)s) AS job
-        FROM generate_series(1, %(room)s::int))
-    SELECT (job).id, ((job).args ->> 'key')::bigint FROM taken WHERE (job).id IS NOT NULL"""
-_FINISH = """
-    SELECT procrastinate_finish_job_v1(id, 'succeeded', true)
-    FROM unnest(%(done)s::bigint[]) AS id"""
-_TELL = f"SELECT pg_notify('{NOTICES}', notice) FROM unnest(%s::text[]) AS notice"
+_PLATFORMS = """
+    SELECT 'chat ' || id AS lock, platform FROM chat WHERE id = ANY(%(ids)s) UNION ALL
+    SELECT 'due ' || due.id, platform FROM due JOIN chat ON chat.id = due.chat_id
+    WHERE due.id = ANY(%(ids)s)"""
+_TELL = f"SELECT pg_notify('{NOTICES}', notice) FROM unnest(%(notices)s::text[]) AS notice"
 
 
 async def prepare(connection: AsyncConnection[Any]) -> None:
@@ -72,8 +37,9 @@ async def prepare(connection: AsyncConnection[Any]) -> None:
 
 async def install(session: AsyncConnection[Any], *, replace: bool) -> None:
     """Put the tables in a schema of their own. Another release's are replaced, not migrated."""
-    tables = SchemaManager.get_schema() + "CREATE INDEX ON procrastinate_jobs (lock);"
+    tables = SchemaManager.get_schema()
     version = hashlib.sha256(tables.encode()).hexdigest()[:16]
+    await prepare(session)
     async with session.transaction():
         await session.execute(f"SELECT pg_advisory_xact_lock({Lock.SCHEMA}, 0)")
         (found,) = await (await session.execute(_INSTALLED)).fetchone() or (None,)
@@ -83,109 +49,88 @@ async def install(session: AsyncConnection[Any], *, replace: bool) -> None:
             await session.execute(f"COMMENT ON SCHEMA {SCHEMA} IS '{version}'")
 
 
-@dataclass
-class Intake:
-    """One kind of job, as this process takes it."""
-
-    lanes: Lanes
-    places: int
-    spare: int = 0
-    news: asyncio.Event = field(default_factory=asyncio.Event)
-
-    def room(self, held_since: Collection[float]) -> int:
-        lately = monotonic() - LONG_HELD_SECONDS
-        fresh = sum(since > lately for since in held_since)
-        return max(0, min(self.places - fresh, self.places + self.spare - len(held_since)))
-
-
-class Queue:
+class JobQueue:
     """Each platform has its own queues, so that a process takes only what it can answer."""
 
-    def __init__(self, platforms: Iterable[str], intakes: dict[Kind, Intake], poll: float) -> None:
-        self._served, self._intakes, self._poll = list(platforms), intakes, poll
-        self._names = {kind: [f"{kind} {name}" for name in self._served] for kind in intakes}
-        self.channels = {
-            channel: intakes[kind].news
-            for kind, names in self._names.items()
-            for channel in get_channel_for_queues(names)
-        }
-        self.taking = True
-        self._asked: dict[Kind, dict[int, bool]] = {}
+    def __init__(self, served: list[str], consumers: dict[str, Consumer], timing: Timing) -> None:
+        self._served, self._consumers, self._timing = served, consumers, timing
+        self._app: App | None = None  # while there is a connection
+        self._asked: dict[tuple[str, int], bool] = {}
         self._notices: list[str] = []
-        self._unsaid = asyncio.Event()
-        self._connected = False
+        self._pending = asyncio.Event()
 
-    def ask(self, kind: Kind, key: int, *, news: bool = False) -> None:
-        """See that there is a job. With ``news``, a worker that is at it is told to look again."""
-        if self._connected:
-            asked = self._asked.setdefault(kind, {})
-            asked[key] = news or asked.get(key, False)
-            self._unsaid.set()
+    def ask(self, kind: str, key: int, *, news: bool = False) -> None:
+        """See that there is a job. With ``news``, one that is already running doesn't count."""
+        if self._app:
+            self._asked[kind, key] = news or self._asked.get((kind, key), False)
+            self._pending.set()
 
     def tell(self, notice: str) -> None:
         """Tell every process that is listening, this one included."""
-        if self._connected:
+        if self._app:
             self._notices.append(notice)
-            self._unsaid.set()
+            self._pending.set()
 
-    async def work(self, connect: dict[str, Any], me: int, ready: Callable[[], None]) -> None:
-        """Hand out jobs and take them, until a connection fails."""
+    async def work(self, connect: dict[str, Any], stay: Callable[[int], Awaitable[None]]) -> None:
+        """Defer jobs and run them until a connection fails. ``stay`` is given the worker's id."""
         pool = AsyncConnectionPool(kwargs=connect, min_size=3, configure=prepare, open=False)
+        app, tasks = App(connector=PsycopgConnector()), []
         try:
             await pool.open(wait=True, timeout=CONNECT_SECONDS)
-            async with asyncio.TaskGroup() as group:
-                self._connected = True
-                ready()
-                group.create_task(self._say(pool))
-                for kind in self._intakes:
-                    group.create_task(self._take(pool, me, kind, group))
+            await app.open_async(pool)
+            me, self._app = await app.job_manager.register_worker(), app
+            tasks = [asyncio.ensure_future(stay(me)), asyncio.create_task(self._flush(app))]
+            for kind, consumer in self._consumers.items():
+                queues = [f"{kind} {platform}" for platform in self._served]
+                tasks.append(asyncio.create_task(consumer.run(app.connector, me, queues)))
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
         finally:
-            self._connected = False
-            await pool.close(timeout=1)
+            self._app = None
+            for task in tasks:
+                task.cancel()
+            await pool.close(timeout=1)  # Or a worker waits for a lost database, to unregister.
+            await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def _say(self, pool: AsyncConnectionPool[Any]) -> None:
-        while await self._unsaid.wait():
-            async with pool.connection() as connection:
-                self._unsaid.clear()
-                asked, notices, self._asked, self._notices = self._asked, self._notices, {}, []
-                if notices:
-                    await connection.execute(_TELL, [notices])
-                for kind, keys in asked.items():
-                    news = [key for key, is_news in keys.items() if is_news]
-                    given = {"keys": list(keys), "news": news, "served": self._served}
-                    await connection.execute(_ENQUEUE[kind], given)
+    async def drop_stalled(self) -> None:
+        """Free the locks of jobs whose process has gone. The sweep then queues their work anew."""
+        if app := self._app:
+            with contextlib.suppress(ConnectorException):  # The session reports an outage.
+                manager, beat = app.job_manager, self._timing.beat
+                late = await manager.get_stalled_jobs(seconds_since_heartbeat=beat)
+                alive = {row["id"] for row in await app.connector.execute_query_all_async(MEMBERS)}
+                for job in late:
+                    if job.worker_id not in alive:
+                        await manager.finish_job(job, Status.ABORTED, delete_job=True)
 
-    async def _take(
-        self, pool: AsyncConnectionPool[Any], me: int, kind: Kind, group: asyncio.TaskGroup
-    ) -> None:
-        intake = self._intakes[kind]
-        held_since: dict[int, float] = {}
-        finished: list[int] = []
+    async def _flush(self, app: App) -> None:
+        while await self._pending.wait():
+            self._pending.clear()
+            asked, notices, self._asked, self._notices = self._asked, self._notices, {}, []
+            if asked:
+                notices += [f"queued {kind}" for kind in await self._defer(app, asked)]
+            if notices:
+                await app.connector.execute_query_async(_TELL, notices=notices)
 
-        async def hold(job: int, key: int) -> None:
-            await intake.lanes.finish(key)
-            del held_since[job]
-            finished.append(job)
-            intake.news.set()
-
-        wanted = 1
-        while True:
-            intake.news.clear()
-            room = min(wanted, intake.room(held_since.values())) if self.taking else 0
-            done, finished[:] = finished[:], []
-            given = {"done": done, "queues": self._names[kind], "me": me, "room": room}
-            async with pool.connection() as connection:
-                if done:
-                    await connection.execute(_FINISH, given)
-                taken = await (await connection.execute(_FETCH, given)).fetchall() if room else []
-            for job, key in taken:
-                held_since[job] = monotonic()
-                group.create_task(hold(job, key))
-            # One at a time shares a trickle evenly. A backlog is taken in ever larger handfuls.
-            if taken and len(taken) == room:
-                wanted = min(2 * wanted, HANDFUL)
-                continue
-            wanted = 1
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(self._poll):
-                    await intake.news.wait()
+    async def _defer(self, app: App, asked: dict[tuple[str, int], bool]) -> set[str]:
+        """Returns the kinds of job that now wait."""
+        rows = await app.connector.execute_query_all_async(_PLATFORMS, ids=[k for _, k in asked])
+        platforms = {row["lock"]: row["platform"] for row in rows}
+        listed = () if all(asked.values()) else await app.job_manager.list_jobs_async()
+        taken, jobs = {job.lock for job in listed}, []
+        for (kind, key), news in sorted(asked.items()):
+            lock = f"{'due' if kind == 'background' else 'chat'} {key}"
+            if platforms.get(lock) in self._served and (news or lock not in taken):
+                # The priority puts an urgent job ahead of an ordinary one for the same chat.
+                queue, priority = f"{kind} {platforms[lock]}", int(kind == "urgent")
+                task = app.configure_task(
+                    TASK, queue=queue, lock=lock, queueing_lock=f"{kind} {key}", priority=priority
+                )
+                jobs.append(task.make_new_job(key=key))
+        try:
+            await app.job_manager.batch_defer_jobs_async(jobs)
+        except AlreadyEnqueued:  # One that is already waiting fails the whole batch.
+            for job in jobs:
+                with contextlib.suppress(AlreadyEnqueued):
+                    await app.job_manager.defer_job_async(job)
+        return {job.queue.partition(" ")[0] for job in jobs}

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Hashable
 from contextvars import ContextVar
 
-from core.delivery.messages import Address, Attachment, Bubble
+from core.delivery.messages import Address, Bubble
 from core.delivery.pacing import Pacer
 from core.delivery.platform import Platform
 from core.runtime.cluster.member import Member
 
-SENDING_TERM: ContextVar[int] = ContextVar("sending_term")  # in which this lane read its bubble
+SENDING_TERM: ContextVar[int] = ContextVar("sending_term")  # the term when the bubble was read
 
 
 class Deposed(BaseException):
@@ -21,17 +21,12 @@ class Fenced:
     def __init__(self, platform: Platform, member: Member) -> None:
         self._platform, self._member = platform, member
         self.name, self.abilities = platform.name, platform.abilities
+        self.typing, self.fetch = platform.typing, platform.fetch
 
     async def send(self, address: Address, bubble: Bubble, key: str) -> str:
         if self._member.term != SENDING_TERM.get():
             raise Deposed
         return await self._platform.send(address, bubble, key)
-
-    async def typing(self, address: Address) -> None:
-        await self._platform.typing(address)
-
-    async def fetch(self, attachment: Attachment, max_bytes: int) -> bytes:
-        return await self._platform.fetch(attachment, max_bytes)
 
 
 class SharedPacer(Pacer):

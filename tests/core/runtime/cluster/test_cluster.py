@@ -2,20 +2,27 @@
 
 import asyncio
 import contextlib
+import hashlib
+import logging
+from dataclasses import replace
 
 import psycopg
 import pytest
+from procrastinate.exceptions import ConnectorException
+from procrastinate.manager import JobManager
+from procrastinate.schema import SchemaManager
 from sqlmodel import select
 
 from core.config import Config
 from core.delivery.platform import Abilities
-from core.runtime.cluster import queue
+from core.runtime.cluster import consumer
 from core.runtime.cluster.engine import ClusterEngine
 from core.runtime.cluster.member import Member, Timing
 from core.runtime.startup import open_services
 from core.store.database import StoreError, is_served
 from core.store.folder import open_store, require_key
 from core.store.tables import Turn
+from core.tasks import beside
 from core.values import LingerError
 from tests.support.chat import OFFLINE
 from tests.support.chat_server import ANA, MENU, until
@@ -26,6 +33,7 @@ from tests.support.postgres import query, shared_server
 QUICK = Timing(beat=0.1, sweep=0.2, lease=50, silence=60, handover=0.3)
 # Nothing comes round by the clock, so whatever happens was signalled.
 ONLY_SIGNALS = Timing(beat=600, sweep=600, lease=6000, silence=6000)
+JOBS = "SELECT status::text FROM linger_queue.procrastinate_jobs ORDER BY id"
 
 
 class Cluster:
@@ -39,7 +47,9 @@ class Cluster:
         config = Config(data_dir=self._folder, database_url=self.url, **given | settings)
         services = await self._stack.enter_async_context(open_services(config, [wire]))
         engine = ClusterEngine(services, candidate=lead, timing=timing)
-        engine.wire, engine._queue.taking = wire, turns
+        engine.wire = wire
+        for each in () if turns else engine._consumers.values():
+            each.places = 0
         self.wires.append(wire)
         self._stack.push_async_callback(engine.stop, 0)
         await engine.start()
@@ -87,7 +97,7 @@ async def test_a_worker_takes_the_turn_and_types_and_only_the_leader_sends(clust
     await cluster.settled()
     assert "Lantern harbour1 harbour." in leader.wire.texts()
     assert wire.sent == []
-    await cluster.becomes("SELECT FROM linger_queue.procrastinate_jobs", [])
+    await cluster.becomes(JOBS, [])
 
 
 async def test_a_burst_restarts_the_turn_on_the_worker_that_holds_the_chat(cluster, model):
@@ -103,7 +113,93 @@ async def test_a_burst_restarts_the_turn_on_the_worker_that_holds_the_chat(clust
     await cluster.settled()
     assert len(await cluster.rows(Turn)) == 1
     assert "bike\n\nit has a flat" in model.prompts[-1][-1]["content"]
-    await cluster.becomes("SELECT FROM linger_queue.procrastinate_jobs", [])
+    await cluster.becomes(JOBS, [])
+
+
+@pytest.mark.parametrize("call", ["finish_job", "fetch_job"])
+async def test_a_job_waits_for_no_poll_however_badly_it_is_timed(cluster, monkeypatch, call):
+    """It comes while the last job still holds the lock, or just as a fetch has found nothing."""
+    reached, go_on, real = asyncio.Event(), asyncio.Event(), getattr(JobManager, call)
+
+    async def finish_late(*given):
+        reached.set()
+        await go_on.wait()
+        await real(*given)
+
+    async def return_late(*given):
+        if (job := await real(*given)) is None and leader.wire.sent:
+            reached.set()
+            await go_on.wait()
+        return job
+
+    leader = await cluster.join(lead=True, timing=ONLY_SIGNALS)
+    if call == "fetch_job":
+        await cluster.say(leader, "/help")
+        await cluster.becomes(JOBS, [])
+        monkeypatch.setattr(JobManager, call, return_late)
+        leader._consumers["turns"].wake()
+    else:
+        monkeypatch.setattr(JobManager, call, finish_late)
+        await cluster.say(leader, "/help")
+    await reached.wait()
+    await leader.reception.receive([incoming("I fixed my bike")])
+    await cluster.becomes(JOBS, [("doing",), ("todo",)] if call == "finish_job" else [("todo",)])
+    await asyncio.sleep(0.3)  # for the notice
+    go_on.set()
+    await cluster.settled()
+    assert "Lantern harbour1 harbour." in leader.wire.texts()
+
+
+async def test_a_job_whose_end_cannot_be_recorded_does_not_lock_its_chat(cluster, monkeypatch):
+    async def fail_once(*_):
+        monkeypatch.undo()
+        raise ConnectorException
+
+    leader = await cluster.join(lead=True, turns=False)
+    await cluster.join()
+    monkeypatch.setattr(JobManager, "finish_job", fail_once)
+    await cluster.say(leader, "/help")
+    await cluster.say(leader, "I fixed my bike")
+    assert "Lantern harbour1 harbour." in leader.wire.texts()
+
+
+async def test_a_chat_that_waits_does_not_keep_others_out_of_the_queue(cluster):
+    leader = await cluster.join(lead=True, turns=False, timing=ONLY_SIGNALS)
+    await leader.reception.receive([incoming("hello", "1")])
+    await cluster.becomes(JOBS, [("todo",)])
+    await leader.reception.receive([incoming("hello?", "1"), incoming("hello", "2")])
+    await cluster.becomes(JOBS, [("todo",)] * 2)
+
+
+async def test_an_urgent_job_is_taken_while_every_place_is_full(cluster, model, monkeypatch):
+    monkeypatch.setattr(consumer, "LONG_HELD_SECONDS", 600)
+    leader = await cluster.join(lead=True, timing=ONLY_SIGNALS, concurrent_turns=1)
+    model.gate.clear()
+    await leader.reception.receive([incoming("I fixed my bike", "1")])
+    await model.asked(1)
+    await leader.reception.receive([incoming("bad day", "2")])
+    await cluster.becomes(JOBS, [("doing",), ("todo",)])
+    await leader.reception.receive([incoming("I am going to kill myself tonight", "2")])
+    await until(lambda: cluster.texts("2"))
+    assert len(model.prompts) == 1
+    model.gate.set()
+    await cluster.settled()
+    await cluster.becomes(JOBS, [])
+
+
+async def test_a_chat_that_never_pauses_makes_room_for_others(cluster, model, monkeypatch):
+    monkeypatch.setattr("core.runtime.cluster.engine.LEAST_SPARE", 2)
+    now = 0
+    monkeypatch.setattr(consumer, "monotonic", lambda: now)
+    leader = await cluster.join(lead=True, concurrent_turns=1)
+    model.gate.clear()
+    await leader.reception.receive([incoming("I fixed my bike", str(n)) for n in range(4)])
+    for held in (1, 2, 3, 3):
+        await until(lambda held=held: len(leader.turns) >= held)
+        await asyncio.sleep(3 * QUICK.beat)
+        assert len(leader.turns) == held
+        now += consumer.LONG_HELD_SECONDS
+    model.gate.set()
 
 
 async def test_a_worker_leaves_the_chats_of_a_platform_that_it_does_not_serve(cluster):
@@ -175,6 +271,12 @@ async def test_a_leader_that_loses_its_lock_stops_polling_and_holds_back_a_bubbl
     assert first.wire.sent == [] != second.wire.sent
 
 
+async def keep_telling(engine):
+    while True:
+        engine._queue.tell("turns 99")
+        await asyncio.sleep(QUICK.beat)
+
+
 async def test_a_frozen_leader_loses_its_lead_its_chat_and_its_row_locks(cluster):
     worker = await cluster.join()
     await worker.reception.receive([incoming("/help")])
@@ -183,24 +285,27 @@ async def test_a_frozen_leader_loses_its_lead_its_chat_and_its_row_locks(cluster
 
     named = {"conninfo": cluster.url, "application_name": "linger-frozen"}
     async with await psycopg.AsyncConnection.connect(**named, autocommit=True) as session:
-        await queue.prepare(session)
+        await session.execute("SET search_path = linger_queue")
+        registered = await session.execute("SELECT * FROM procrastinate_register_worker_v1()")
+        (me,) = await registered.fetchone()
         frozen = Member(QUICK, candidate=True)
-        me = await frozen.join(session)
+        await frozen.join(session, me)
         await session.execute(
             "INSERT INTO procrastinate_jobs (queue_name, task_name, lock, status, worker_id) "
-            f"VALUES ('turns telegram', 'turns', 'turns 1', 'doing', {me})"
+            f"VALUES ('turns telegram', 'drain', 'chat 1', 'doing', {me})"
         )
+        beating = asyncio.create_task(frozen.stay(session, lambda _: None))
         with contextlib.closing(psycopg.connect(**named)) as mid_commit:
             mid_commit.execute("UPDATE conversation SET version = version + 1")
-            standby = await cluster.join(lead=True)
+            standby = await cluster.join(lead=True, timing=replace(QUICK, silence=4))
             await standby.reception.receive([incoming("are you there")])
             await asyncio.sleep(3 * QUICK.beat)
             assert (frozen.term, standby.leading, len(standby.turns)) == (1, False, 0)
 
-            await session.execute(
-                f"UPDATE procrastinate_workers SET last_heartbeat = '2000-01-01' WHERE id = {me}"
-            )
-            await cluster.settled()
+            beating.cancel()
+            # Notices that reach a frozen session are no sign of life.
+            async with beside(keep_telling(standby)):
+                await cluster.settled()
     assert "Lantern harbour1 harbour." in standby.wire.texts()
 
 
@@ -208,13 +313,14 @@ async def test_a_lead_lapses_by_the_clock_when_the_database_says_nothing(cluster
     await cluster.join()
     member = Member(Timing(lease=1), candidate=True)
     async with await psycopg.AsyncConnection.connect(cluster.url, autocommit=True) as session:
-        await queue.prepare(session)
-        await member.join(session)
+        await member.join(session, 99)
         await asyncio.wait_for(member.outlast(1), 30)
     assert member.term == 0 and member.overdue
 
 
-async def test_a_send_made_as_the_database_goes_down_is_not_repeated(cluster):
+async def test_a_send_made_as_the_database_goes_down_is_not_repeated(cluster, caplog):
+    for library in ("procrastinate", "psycopg"):
+        caplog.set_level(logging.DEBUG, library)
     leader, server = await cluster.join(lead=True), shared_server()
     send = leader.wire.send
 
@@ -234,6 +340,9 @@ async def test_a_send_made_as_the_database_goes_down_is_not_repeated(cluster):
     await cluster.say(leader, "it rides well")
     assert leader.leading and leader.problem() is None
     assert len(set(leader.wire.keys)) == len(leader.wire.keys)
+    logged = caplog.text + str([vars(record) for record in caplog.records])
+    assert "Starting job" in logged
+    assert not any(secret in logged for secret in (server.password, "my bike", "rides well"))
 
 
 async def test_discord_is_listened_to_again_after_the_database_was_away(cluster):
@@ -326,6 +435,21 @@ async def test_the_queue_of_another_release_is_replaced_and_nothing_is_lost(clus
     assert new.wire.sent
 
 
+async def test_the_queue_as_the_first_release_left_it_holds_up_no_chat(cluster):
+    tables = SchemaManager.get_schema() + "CREATE INDEX ON procrastinate_jobs (lock);"
+    query(
+        cluster.url,
+        f"""CREATE SCHEMA linger_queue; SET search_path = linger_queue; {tables}
+        COMMENT ON SCHEMA linger_queue IS '{hashlib.sha256(tables.encode()).hexdigest()[:16]}';
+        INSERT INTO procrastinate_jobs (queue_name, task_name, lock, queueing_lock, args)
+        VALUES ('turns telegram', 'turns', 'turns 1', 'turns 1', '{{"key": 1}}')""",
+    )
+    leader = await cluster.join(lead=True, turns=False, timing=ONLY_SIGNALS)
+    assert query(cluster.url, JOBS) == []
+    await cluster.join(timing=ONLY_SIGNALS)
+    await cluster.say(leader, "hello")
+
+
 async def test_a_user_who_may_not_create_the_queue_is_told_the_fix(cluster):
     name = cluster.url.rpartition("/")[2]
     query(cluster.url, f"REVOKE CREATE ON DATABASE {name} FROM linger")
@@ -341,11 +465,3 @@ def test_a_second_machine_is_told_to_bring_the_key_and_makes_none(postgres_url, 
     with pytest.raises(LingerError, match=r"ENCRYPTION_KEY is missing.*encryption\.key"):
         require_key(second)
     assert not second.data_dir.exists()
-
-
-def test_a_chat_that_never_pauses_makes_room_for_others(monkeypatch):
-    monkeypatch.setattr(queue, "monotonic", lambda: 100.0)
-    intake = queue.Intake(lanes=None, places=1, spare=2)
-    assert intake.room([]) and not intake.room([99])
-    assert intake.room([0]) and not intake.room([0, 99])
-    assert not intake.room([0, 1, 2])

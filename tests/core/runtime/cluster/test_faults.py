@@ -21,11 +21,12 @@ def test_the_trial_counts_each_kind_of_error():
         crowd.say(chat)
     for _ in range(2):
         crowd.ask_for_a_checkin()
-    arrived = [(1, "n2"), (1, "n1 n2"), (2, "n1"), *[(FIRST_CHECKED_ON, "How are you?")] * 2]
+    arrived = [(1, "n2"), (1, "n1 n2"), *[(2, "n1"), (FIRST_CHECKED_ON, "How are you?")] * 2]
     telegram.sent += [Sent(0, chat, text, {}) for chat, text in arrived]
     assert crowd.result().faults == {
         "unanswered": 1,
         "answered_twice": 1,
+        "sent_twice": 1,
         "chats_out_of_order": 1,
         "checkins_missing": 1,
         "checkins_twice": 1,
