@@ -17,7 +17,7 @@ from core.values import LingerError
 ANA, BEN, CHEN = 5_000_000_001, 5_000_000_002, 5_000_000_003  # too big for 32 bits, like real ids
 NAMES = {ANA: "Ana", BEN: "Ben", CHEN: "小陈"}
 MENU = (
-    MenuEntry("help", Text("What I can do")),
+    MenuEntry("help", Text("List the commands")),
     MenuEntry("timezone", Text("Set your time zone"), takes_text=True),
     MenuEntry("mood", Text("My mood"), admin=True, takes_text=True),
 )

@@ -288,7 +288,7 @@ async def test_what_cannot_pass_is_named_with_its_fix(server, core, options, clo
 
 async def test_slash_commands_are_registered_in_both_languages(server, discord):
     commands = await until(lambda: server.commands)
-    assert commands["help"]["description_localizations"]["zh-CN"] == "我能做什么"
+    assert commands["help"]["description_localizations"]["zh-CN"] == "查看全部命令"
     assert [len(command["options"]) for command in commands.values()] == [0, 1, 1]
     assert commands["mood"]["default_member_permissions"] == "0"
     assert all(command["integration_types"] == [0] for command in commands.values())

@@ -428,7 +428,7 @@ async def test_menus_follow_the_language_and_only_admins_see_theirs(server, core
     async with listening(server.adapter(), core, admins=[str(BEN), str(ANA)]):
         await until(lambda: len(server.menus) == 4)
     assert list(server.menus["everyone", ""]) == ["help", "timezone"]
-    assert server.menus["everyone", "zh"]["help"] == "我能做什么"
+    assert server.menus["everyone", "zh"]["help"] == "查看全部命令"
     assert server.menus[str(ANA), "zh"]["mood"] == "我的心情"
 
 
