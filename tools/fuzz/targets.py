@@ -44,6 +44,7 @@ class Target:
 _SAFETY = "core/language/locales/*/risk*.toml core/language/locales/*/con*.toml"
 _TIMES = "core/language/locales/*/dates.toml"
 _REMINDERS = f"{_TIMES} core/language/locales/*/reminders.toml"
+_PLANS = f"{_TIMES} core/language/locales/*/plans.toml core/language/locales/*/contact.toml"
 TARGETS = {
     "card": Target(holds.card, seeds.CARDS, document, "core/persona/cards/*.py"),
     "card-container": Target(holds.card, seeds.CONTAINERS, binary),
@@ -68,7 +69,5 @@ TARGETS = {
     "safety": Target(holds.safety, seeds.MESSAGES, message, _SAFETY),
     "reader": Target(holds.reader, seeds.MESSAGES, message, "core/language/locales/*/cues.toml"),
     "memory": Target(holds.memory, seeds.MESSAGES, message, "core/memory/[dp]*.py"),
-    "plain-request": Target(
-        holds.plain_request, seeds.MESSAGES, message, f"{_TIMES} core/checkins/[nw]*.py"
-    ),
+    "plain-request": Target(holds.plain_request, seeds.MESSAGES, message, _PLANS),
 }

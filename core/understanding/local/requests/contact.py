@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from core.language.catalogue import languages
-from core.language.dates.find import aligned, mentions
+from core.language.dates.find import aligned, lengths, mentions
 from core.language.dates.parts import Parts
 from core.language.dates.resolve import guess
 from core.language.dates.schedule import wall_clock
-from core.language.patterns import Match, Pattern, lines
+from core.language.patterns import Match, Pattern
 from core.understanding.agenda import Agenda
 from core.understanding.reading import Request
 
@@ -16,7 +15,7 @@ _STOP, _SPACE, _START = Pattern("contact.stop"), Pattern("contact.space"), Patte
 _FOR_GOOD, _FOR_NOW = Pattern("contact.for_good"), Pattern("contact.for_now")
 _UNTIL_BEFORE, _UNTIL_AFTER = Pattern("contact.until_before"), Pattern("contact.until_after")
 _NOT_TO_ME, _HUMAN = Pattern("contact.not_to_me"), Pattern("contact.human")
-_LASTING = {language: Pattern("contact.lasting", language) for language in languages()}
+_LASTING = Pattern("contact.lasting")
 _CLAUSE = re.compile(r"(?:[^,.!?;。\n]|\.(?=\w))+[,.!?;。]*")
 _LONGEST_CALL = 300  # a longer message that mentions a human is telling a story
 _BEFORE, _AFTER = 20, 50  # characters around a wish in which its end is looked for
@@ -62,14 +61,8 @@ def _end(near: str, agenda: Agenda) -> str | None:
 
 
 def _length(near: str) -> Parts | None:
-    """A wish that is "for a week" ends "in a week"."""
-    for language, pattern in _LASTING.items():
-        if said := pattern.search(near):
-            phrase = lines("contact.from_now", language)[0].format(length=said["length"])
-            first = next((each.parts for each in mentions(phrase) if each.start == 0), None)
-            if first and (first.seconds or first.days or first.months):
-                return first
-    return None
+    meant = (each for each in lengths(near) if _LASTING.search(near[: each.start]))
+    return next((each.parts for each in meant if not _UNTIL_AFTER.match(near, each.end)), None)
 
 
 def _named_end(near: str) -> Parts | None:
