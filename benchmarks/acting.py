@@ -46,7 +46,11 @@ def stored(session):
     facts = read_facts(session, chat).of(person) if chat else []
     return {
         "reminders": [
-            (each.reminder.what.lower(), occurrences(each.reminder.schedule), each.reminder.composed)
+            (
+                each.reminder.what.lower(),
+                occurrences(each.reminder.schedule),
+                each.reminder.composed,
+            )
             for each in entries(session, person)
         ],
         "plans": [
@@ -137,7 +141,9 @@ async def main():
         print(f"{kind:12} {right[kind]:3} of {total}")
     asked = totals.total() - totals["none"]
     print(f"requests done right: {right.total() - right['none']} of {asked}")
-    print(f"look-alikes that changed something: {totals['none'] - right['none']} of {totals['none']}")
+    print(
+        f"look-alikes that changed something: {totals['none'] - right['none']} of {totals['none']}"
+    )
 
 
 if __name__ == "__main__":

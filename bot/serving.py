@@ -19,7 +19,7 @@ from core.runtime.startup import local_models, open_services, warm_up
 from core.store.database import is_postgresql
 from core.store.folder import database_url, exclusive
 from core.tasks import first_of
-from core.turn.services import Services
+from core.turn.features import Services
 from core.values import LingerError
 
 MENU = [MenuEntry(each.name, each.description, each.admin, bool(each.usage)) for each in COMMANDS]

@@ -22,7 +22,7 @@ from core.runtime.startup import local_models, open_services, warm_up
 from core.store.folder import exclusive
 from core.store.record import Record
 from core.store.tables import Chat, Outbox, Turn
-from core.turn.context import conversation_of
+from core.turn.loading import conversation_of
 from core.values import LingerError
 
 _MOOD_FIELDS = {"state", "intensity", "valence", "energy", "control", "intimacy", "since"}

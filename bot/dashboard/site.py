@@ -18,7 +18,7 @@ from core.store.folder import open_store
 from core.store.spending import Budget
 from core.store.store import Store
 from core.store.tables import Turn
-from core.turn.services import Services
+from core.turn.features import Services
 
 
 @dataclass(frozen=True)

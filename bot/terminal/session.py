@@ -32,8 +32,9 @@ from core.store.database import StoreError
 from core.store.folder import exclusive
 from core.store.record import Record
 from core.store.tables import Chat, Outbox, Person
-from core.turn.context import TurnContext, load_context
-from core.turn.services import Services
+from core.turn.context import TurnContext
+from core.turn.features import Services
+from core.turn.loading import load_context
 
 RECAP_LINES = 4
 STYLE = Style.from_dict({"prompt": "bold ansicyan", "bottom-toolbar": "noreverse ansibrightblack"})

@@ -18,12 +18,11 @@ from core.store.tables import Inbox, Urgency
 from core.tasks import beside
 from core.turn.commit import commit_turn
 from core.turn.context import TurnContext
+from core.turn.features import Services
 from core.turn.graph import run_turn
 from core.turn.outcome import InboundMessage, Reply, words_of
 from core.turn.saying import send_reply
 from core.turn.screening import screened, urgency_of
-from core.turn.services import Services
-from core.understanding.agenda import Agenda
 
 TYPING_AFTER, PERCEIVE_SECONDS = 0.15, 600
 
@@ -36,7 +35,6 @@ LOST_THREAD = Text(
 async def answer(
     services: Services,
     context: TurnContext,
-    agenda: Agenda,
     talk: Talk,
     watcher: InboxWatcher,
     *,
@@ -56,7 +54,7 @@ async def answer(
         return joins and len(next_burst(waiting)) > len(talk.burst)
 
     async with _typing(services, context):
-        turn = run_turn(services, context, agenda, burst, talk.call)
+        turn = run_turn(services, context, burst, talk.call)
         result = await (turn if talk.urgent else watcher.unless(turn, preempts))
 
     def commit(session: Session) -> bool:

@@ -17,11 +17,12 @@ from core.store.record import Record
 from core.store.tables import Account, Chat
 from core.turn.commands import FAILED, IN_PRIVATE, CommandCall, refusal
 from core.turn.commit import commit_turn
-from core.turn.context import TurnContext, load_context
+from core.turn.context import TurnContext
+from core.turn.features import Services
+from core.turn.loading import load_context
 from core.turn.outcome import InboundMessage, Outcome
 from core.turn.result import TurnResult
 from core.turn.saying import awaited, send_reply
-from core.turn.services import Services
 from core.turn.writes import VersionConflict, change
 
 TOO_BIG = Text("That file is too big: the limit is {megabytes} MB.")

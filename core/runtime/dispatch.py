@@ -9,7 +9,8 @@ from core.features.access.permissions import looks_like_code
 from core.language.answers import is_confirmation, without_confirmation
 from core.store.tables import Chat, Due, Urgency
 from core.turn import commands
-from core.turn.commands import Command, CommandCall, look_up, parse, refusal
+from core.turn.commands import CommandCall, look_up, parse, refusal
+from core.turn.features import CANCEL_BUTTON, CONFIRM_BUTTON, Command
 from core.turn.outcome import InboundMessage
 
 
@@ -145,7 +146,7 @@ def _confirmation(
     One that comes too late is told so. Taken as talk, it would leave them believing it done.
     """
     message, awaiting = first.message, chat.awaiting
-    buttons = (commands.CONFIRM_BUTTON, commands.CANCEL_BUTTON)
+    buttons = (CONFIRM_BUTTON, CANCEL_BUTTON)
     pressed = not message.message_id and message.text in buttons
     if message.attachments or not (pressed or is_confirmation(message.text)):
         return None
@@ -155,7 +156,7 @@ def _confirmation(
         return None if about_something_else else refusal(commands.EXPIRED)
     if now - theirs.at > theirs.question.stands:
         return refusal(commands.EXPIRED)
-    if message.text == commands.CANCEL_BUTTON:
+    if message.text == CANCEL_BUTTON:
         return refusal(commands.CANCELLED)
     return look_up(table, theirs.question.yes, admin=sender.admin, confirmed=True)
 

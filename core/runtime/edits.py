@@ -20,11 +20,12 @@ from core.store.tables import Chat, Conversation, Due, Message, Person, Turn
 from core.turn.act import Acted, act, load_agenda, together
 from core.turn.commands import parse
 from core.turn.commit import REGENERATE
-from core.turn.context import TurnContext, conversation_of, load_context
+from core.turn.context import TurnContext
+from core.turn.features import Services
+from core.turn.loading import conversation_of, load_context
 from core.turn.outcome import InboundMessage, Reply
 from core.turn.saying import awaited, send_reply
 from core.turn.screening import screened
-from core.turn.services import Services
 from core.turn.steps import message_to_read
 from core.turn.writes import change
 from core.understanding.agenda import Agenda

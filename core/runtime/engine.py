@@ -16,7 +16,7 @@ from core.runtime.lanes import Lanes
 from core.runtime.sender import Sender
 from core.runtime.worker import Worker
 from core.store.store import Signal
-from core.turn.services import Services
+from core.turn.features import Services
 
 TICK_SECONDS, SWEEP_SECONDS, UPKEEP_SECONDS = 1, 15, 300
 BACKGROUND_AT_ONCE = 4

@@ -15,10 +15,9 @@ from core.store.accounts import chat_at
 from core.store.database import insert_new
 from core.store.store import signal
 from core.store.tables import Account, Chat, Inbox, Outbox, Turn, Urgency
-from core.turn.commands import parse
+from core.turn.features import Services
 from core.turn.outcome import InboundMessage
-from core.turn.screening import is_crisis, urgency_of
-from core.turn.services import Services
+from core.turn.screening import urgency_of
 from core.turn.writes import VersionConflict, change
 
 LONGEST_BURST = 20
@@ -42,14 +41,13 @@ class Receiver:
 
     def __init__(self, services: Services) -> None:
         self._store, self._clock = services.store, services.clock
-        self._commands = services.commands
 
     async def receive(self, messages: Sequence[Incoming]) -> None:
         cleaned = [_cleaned(message) for message in messages]
         # A screen that fails mustn't keep a message out. Its turn screens it again.
         urgencies = [
             await Trace().attempt(
-                "screen", self._urgency(each), SCREEN_SECONDS, lambda: Urgency.DOUBTFUL
+                "screen", urgency_of(each.text), SCREEN_SECONDS, lambda: Urgency.DOUBTFUL
             )
             for each in cleaned
         ]
@@ -59,13 +57,6 @@ class Receiver:
                 _store(session, message, urgency, self._clock.now())
 
         await self._store.run(store)
-
-    async def _urgency(self, message: Incoming) -> Urgency:
-        name, words = parse(message.text) or ("", message.text)
-        urgency, command = await urgency_of(words), self._commands.get(name)
-        if not urgency and command and await is_crisis(command.implies(words)):
-            return Urgency.DOUBTFUL
-        return urgency
 
     async def set_reachable(self, address: Address, reachable: bool) -> None:
         chats = update(Chat).where(*_threads_of(address)).values(reachable=reachable)

@@ -10,9 +10,9 @@ from sqlmodel import Session, col
 from core.failures import describe
 from core.store.database import StoreError
 from core.store.tables import Chat, Conversation, Due, Person
-from core.turn.context import TurnContext, load_context
-from core.turn.features import Commit, Job
-from core.turn.services import Services
+from core.turn.context import TurnContext
+from core.turn.features import Commit, Job, Services
+from core.turn.loading import load_context
 from core.turn.writes import VersionConflict
 
 FIRST_RETRY, MOST_FAILURES = timedelta(minutes=1), 10

@@ -15,11 +15,11 @@ from core.safety.lines import region_of
 from core.safety.verdict import Verdict
 from core.store import tallies
 from core.store.tables import Chat, Message, Person
-from core.turn.context import conversation_of
+from core.turn.features import Services
+from core.turn.loading import conversation_of
 from core.turn.outcome import Reply
 from core.turn.saying import send_reply
 from core.turn.screening import screened
-from core.turn.services import Services
 from core.turn.writes import change
 
 TURN_AWAY_EVERY = timedelta(hours=1)

@@ -13,18 +13,16 @@ from core.runtime.dispatch import (
     PassiveMessage,
     RunJob,
     SenderRights,
-    Talk,
     dispatch,
     next_message,
 )
 from core.store.accounts import account_of
 from core.store.database import get
 from core.store.tables import Chat, Due, Person
-from core.turn.act import load_agenda
 from core.turn.commands import parse
-from core.turn.context import TurnContext, load_context
-from core.turn.services import Services
-from core.understanding.agenda import Agenda
+from core.turn.context import TurnContext
+from core.turn.features import Services
+from core.turn.loading import load_context
 
 _DUE = (
     select(Due)
@@ -44,7 +42,6 @@ class Pending:
     chat: Chat
     person: Person
     context: TurnContext | None = None  # None for a passive message, which begins no conversation
-    agenda: Agenda | None = None  # only for talk
 
 
 def next_in(
@@ -73,8 +70,7 @@ def next_in(
     if isinstance(work, PassiveMessage):
         return Pending(work, chat, person)
     context = load_context(session, services, chat, person, admin=sender.admin)
-    agenda = load_agenda(session, services, context) if isinstance(work, Talk) else None
-    return Pending(work, chat, person, context, agenda)
+    return Pending(work, chat, person, context)
 
 
 def _lets_in(session: Session, services: Services, text: str) -> bool:

@@ -16,7 +16,7 @@ from core.delivery.platform import OutcomeUnknown, Platform, SendLater, Undelive
 from core.failures import describe
 from core.store.database import StoreError
 from core.store.tables import Chat, Message, Outbox
-from core.turn.services import Services
+from core.turn.features import Services
 
 FIRST_RETRY, LONGEST_RETRY = 0.5, 60.0
 STALLED_AFTER = 120.0

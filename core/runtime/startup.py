@@ -27,8 +27,8 @@ from core.speak.material import Material
 from core.speak.writer import Writer
 from core.store.folder import open_store
 from core.store.spending import Budget
+from core.turn.features import Services
 from core.turn.graph import turn_graph
-from core.turn.services import Services
 from core.understanding.agenda import Agenda
 from core.understanding.local import read_locally
 from core.understanding.local.requests import find_requests

@@ -27,8 +27,8 @@ from core.runtime.watcher import InboxWatcher, Preempted
 from core.store.database import StoreError
 from core.store.tables import Due
 from core.turn.context import TurnContext
+from core.turn.features import Services
 from core.turn.outcome import InboundMessage, words_of
-from core.turn.services import Services
 from core.turn.writes import VersionConflict
 from core.understanding.readers import expecting
 from core.values import LingerError
@@ -118,12 +118,11 @@ class Worker:
             elif isinstance(work, Perceive):
                 await answering.perceive(services, context, work, watcher)
             else:
-                assert found.agenda
                 if not work.urgent:
                     with expecting(services.encoder, words_of(burst)):
                         await self._admitted()
                 return await answering.answer(
-                    services, context, found.agenda, work, watcher, restartable=restartable
+                    services, context, work, watcher, restartable=restartable
                 )
         except (Preempted, VersionConflict, StoreError):
             raise

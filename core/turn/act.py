@@ -7,11 +7,11 @@ from sqlmodel import Session
 
 from core.delivery.messages import Incoming
 from core.turn import commands
-from core.turn.actions import Action, Handler, RequestContext
-from core.turn.commands import CommandCall, CommandContext, look_up
+from core.turn.actions import Action
+from core.turn.commands import CommandCall, look_up
 from core.turn.context import TurnContext
+from core.turn.features import CommandContext, Handler, RequestContext, Services
 from core.turn.outcome import Reply
-from core.turn.services import Services
 from core.understanding.agenda import Agenda, Question
 from core.understanding.reading import Request, RequestName
 

@@ -7,11 +7,7 @@ from sqlmodel import Session
 
 from core.store.record import Status
 from core.store.tables import Message
-from core.turn.context import TurnContext
 from core.turn.outcome import Reply
-from core.turn.services import Services
-from core.understanding.agenda import Agenda
-from core.understanding.reading import Request
 
 
 @dataclass(frozen=True)
@@ -26,18 +22,3 @@ class Action:
     # erases, the message stays out of the history.
     command: str = ""
     confirmed: bool = False  # the command needn't ask first
-
-
-@dataclass(frozen=True)
-class RequestContext:
-    services: Services
-    context: TurnContext
-    agenda: Agenda  # as the reader was shown it, so that its numbers still hold
-    request: Request  # its quotation is known to be the person's own; all else is unchecked
-    before: tuple[tuple[Request, Action], ...] = ()  # of the same turn, and not yet applied
-    edits: int | None = None  # the turn whose message this one is an edit of
-    words: str = ""  # all that the person wrote or said in this turn
-
-
-# Only reads. None means that there is nothing to do and nothing to say.
-Handler = Callable[[Session, RequestContext], Action | None]

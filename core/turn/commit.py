@@ -15,11 +15,10 @@ from core.turn import due, journal, notices
 from core.turn.act import together
 from core.turn.commands import CommandCall
 from core.turn.context import TurnContext
-from core.turn.features import Finished
+from core.turn.features import Finished, Services
 from core.turn.outcome import InboundMessage, Outcome, Reply
 from core.turn.result import TurnResult
 from core.turn.saying import awaited, send_outcome, send_reply
-from core.turn.services import Services
 from core.turn.writes import change
 from core.understanding.quotes import holds
 

@@ -2,21 +2,19 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlalchemy import delete
 from sqlmodel import Session, col
 
 from core.store.database import upsert
 from core.store.tables import Due
-
-if TYPE_CHECKING:
-    from core.turn.context import TurnContext
+from core.turn.context import TurnContext
 
 
 def plan(
     session: Session,
-    context: "TurnContext",
+    context: TurnContext,
     kind: str,
     at: datetime,
     *,

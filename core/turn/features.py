@@ -1,22 +1,115 @@
-"""Where a feature joins a turn. core.features.registry lists the features."""
+"""What a feature declares, and what it is given. core.features.registry lists the features."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
+from random import Random
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from sqlmodel import Session
 
-from core.delivery.messages import Bubble, Incoming
+from core.clock import Clock
+from core.config import Config
+from core.delivery.messages import Address, Bubble, Button, File, Incoming
+from core.delivery.platform import Platform
+from core.language.catalogue import Text
+from core.models.client import Models
+from core.persona.library import Library
 from core.routing.route import Route
 from core.store.perceived import Perceived
+from core.store.record import Record
+from core.store.spending import Budget
+from core.store.store import Store
 from core.store.tables import Due, Message, Turn
-from core.turn.actions import Handler
-from core.turn.commands import Command
+from core.turn.actions import Action
 from core.turn.context import TurnContext
 from core.turn.outcome import InboundMessage, Outcome, Recollection, Reply
-from core.turn.services import Services
-from core.understanding.agenda import Agenda
-from core.understanding.reading import RequestName
+from core.understanding.agenda import Agenda, Question
+from core.understanding.reading import Request, RequestName
 
+if TYPE_CHECKING:
+    from core.models.encoder import Encoder
+
+T = TypeVar("T")
+CONFIRM_WITHIN = timedelta(minutes=10)
+CONFIRM_BUTTON, CANCEL_BUTTON = "confirm", "cancel"  # what pressing each sends
+
+_YES_LABEL, _NO_LABEL = Text("Confirm"), Text("Cancel")
+_HOW_TO_CONFIRM = Text("Say “confirm” to go ahead.")
+_IN_WRITING = Text("To go ahead, type “confirm”.")
+
+
+@dataclass(frozen=True)
+class CommandContext:
+    """What a command is run with."""
+
+    services: "Services"
+    context: TurnContext
+    message: Incoming
+    name: str
+    args: str = ""
+    confirmed: bool = False
+    relayed: bool = False  # the arguments are a whole message, meant for a human
+    files: tuple[File, ...] = ()
+    stored: Message | None = None  # the message in the history, for an undoable command
+
+    @property
+    def turn_id(self) -> int | None:
+        """Rows that are tied to this turn go on /undo."""
+        return self.stored.turn_id if self.stored else None
+
+    def say(self, text: Text, **values: object) -> Reply:
+        return Reply(text(self.context.language, **values))
+
+    def ask_first(self, question: str, args: str | None = None) -> Reply:
+        """Ask before what can't be taken back. A yes runs the command again, confirmed."""
+        language = self.context.language
+        how = _IN_WRITING if self.message.attachments else _HOW_TO_CONFIRM
+        text, again = f"{question} {how(language)}", self.args if args is None else args
+        return Reply(
+            text,
+            buttons=(
+                Button(label=_YES_LABEL(language), command=CONFIRM_BUTTON),
+                Button(label=_NO_LABEL(language), command=CANCEL_BUTTON),
+            ),
+            asks=Question(
+                text=text, stands=CONFIRM_WITHIN, yes=f"/{self.name} {again}".strip(), firm=True
+            ),
+        )
+
+
+@dataclass(frozen=True)
+class Command:
+    """``run`` is part of the transaction that finishes the message, so it happens exactly once."""
+
+    name: str
+    description: Text
+    run: Callable[[Session, CommandContext], Reply]
+    usage: str = ""  # its arguments, as /help shows them
+    admin: bool = False
+    private: bool = False  # never shown to a group; where it can be hidden, runs as if in private
+    chatless: bool = False  # private, but needs no private chat to run in
+    erases: bool = False  # it asks first, unless its arguments end in "confirm"
+    undoable: bool = False  # the exchange enters the history as a turn
+    slow: bool = False  # only reads, and so can run beside the turns
+    file_limit: int = 0  # bytes; above 0, files sent with it are fetched for it
+    file_suffixes: tuple[str, ...] = ()  # a file whose name ends so runs it, with no command typed
+    recognises: Callable[[bytes], bool] = lambda _: True  # such a file, by what it holds
+
+
+@dataclass(frozen=True)
+class RequestContext:
+    services: "Services"
+    context: TurnContext
+    agenda: Agenda  # as the reader was shown it, so that its numbers still hold
+    request: Request  # its quotation is known to be the person's own; all else is unchecked
+    before: tuple[tuple[Request, Action], ...] = ()  # of the same turn, and not yet applied
+    edits: int | None = None  # the turn whose message this one is an edit of
+    words: str = ""  # all that the person wrote or said in this turn
+
+
+# Only reads. None means that there is nothing to do and nothing to say.
+Handler = Callable[[Session, RequestContext], Action | None]
 Commit = Callable[[Session], object]
 
 
@@ -41,7 +134,7 @@ class Job:
     beside the turns instead.
     """
 
-    run: Callable[[Services, TurnContext, Due], Awaitable[Commit | None]]
+    run: Callable[["Services", TurnContext, Due], Awaitable[Commit | None]]
     background: bool = False
 
 
@@ -51,16 +144,50 @@ class Feature:
     requests: Mapping[RequestName, Handler] = field(default_factory=dict)
     # Adds what its requests can refer to. It runs before every turn, so it must be cheap.
     agenda: Callable[[Session, TurnContext, Agenda], Agenda] | None = None
-    perceive: Callable[[Services, TurnContext, Incoming], Awaitable[Perceived]] | None = None
-    recall: Callable[[Services, TurnContext, str], Awaitable[Recollection]] | None = None
+    perceive: Callable[["Services", TurnContext, Incoming], Awaitable[Perceived]] | None = None
+    recall: Callable[["Services", TurnContext, str], Awaitable[Recollection]] | None = None
     # Gives the route to use and the name of its variant. Safety and goodbyes never reach it.
-    vary: Callable[[Services, TurnContext, Route], tuple[Route, str | None]] | None = None
+    vary: Callable[["Services", TurnContext, Route], tuple[Route, str | None]] | None = None
     voice: (
-        Callable[[Services, TurnContext, Outcome], Awaitable[tuple[Bubble, ...] | None]] | None
+        Callable[["Services", TurnContext, Outcome], Awaitable[tuple[Bubble, ...] | None]] | None
     ) = None
     # Runs inside the turn's transaction, and returns notices to send after the reply.
-    after_turn: Callable[[Session, Services, Finished], Sequence[Reply]] | None = None
-    zone_changed: Callable[[Session, Services, TurnContext], None] | None = None
+    after_turn: Callable[[Session, "Services", Finished], Sequence[Reply]] | None = None
+    zone_changed: Callable[[Session, "Services", TurnContext], None] | None = None
     jobs: Mapping[str, Job] = field(default_factory=dict)
     # Runs at the start and then every few minutes, in one process.
-    upkeep: Callable[[Services], Awaitable[None]] | None = None
+    upkeep: Callable[["Services"], Awaitable[None]] | None = None
+
+
+@dataclass
+class Services:
+    """Everything that a turn, a job or a command works with. It is wired once, at the start."""
+
+    config: Config
+    store: Store
+    clock: Clock
+    models: Models
+    budget: Budget
+    personas: Library
+    platforms: Mapping[str, Platform]
+    features: Sequence[Feature] = ()
+    commands: Mapping[str, Command] = field(default_factory=dict)
+    rng: Random = field(default_factory=Random)
+    encoder: "Encoder | None" = None  # None until it has loaded
+    # Shows a reply's checked bubbles while the rest is still being written.
+    preview: Callable[[Address, tuple[str, ...]], None] | None = None
+    on_turn: Callable[[Record], None] = lambda record: None  # after each reply is committed
+    _shared: dict[Any, Any] = field(default_factory=dict)
+
+    def shared(self, make: Callable[["Services"], T]) -> T:
+        """This process's one ``make(services)``: a feature's cache, or its loaded models."""
+        if make not in self._shared:
+            self._shared.setdefault(make, make(self))
+        value: T = self._shared[make]
+        return value
+
+    async def close(self) -> None:
+        for part in self._shared.values():
+            if aclose := getattr(part, "aclose", None):
+                await aclose()
+        await self.models.close()

@@ -19,12 +19,13 @@ from core.safety.screen import screen
 from core.safety.verdict import Verdict
 from core.speak.graph import DRAFTS, EarlyDraft, Spoken, begin_early, speak_graph
 from core.speak.writer import Writer
+from core.store.tables import Urgency
 from core.turn import act, rules
 from core.turn.commands import CommandCall
 from core.turn.context import TurnContext
+from core.turn.features import Services
 from core.turn.outcome import InboundMessage, Recollection
 from core.turn.result import TurnResult, result_of
-from core.turn.services import Services
 from core.turn.state import TurnRun, TurnState
 from core.turn.steps import give_voice, line_without_a_model, message_to_read, recollect
 from core.understanding.agenda import Agenda
@@ -33,17 +34,25 @@ from core.understanding.readers import Judgement, Readers
 from core.understanding.reading import Reading
 from core.understanding.tighten import conclude
 
-ACT_SECONDS = 30
-SPARE_SECONDS = 150  # The turn's own limit is a backstop, beyond the sum of its steps' limits.
+STORE_SECONDS = 30
+SPARE_SECONDS = 180  # The turn's own limit is a backstop, beyond the sum of its steps' limits.
 
 
 async def _screen(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
-    """All that needs no chat model: the local screen, the local reader and recall."""
-    run, message = runtime.context, state["message"]
+    """All that needs no chat model: the agenda, the local screen and reader, and recall."""
+    run, context, message = runtime.context, state["context"], state["message"]
+    if not any(each.urgency == Urgency.CRISIS for each in state["burst"]):
+        work = run.services.store.read(
+            lambda session: act.load_agenda(session, run.services, context)
+        )
+        agenda = await run.readers.trace.attempt(
+            "agenda", work, STORE_SECONDS, lambda: state["message"].agenda
+        )
+        message = replace(message, agenda=agenda)
     local = await run.readers.locally(message)
     if local.verdict.action == "crisis_support":
         return {"local": local, "recollection": Recollection()}
-    memory = await recollect(run.services, state["context"], message.text, run.readers.trace)
+    memory = await recollect(run.services, context, message.text, run.readers.trace)
     message = replace(message, remembered=[item.text for item in memory.recalled])
     return {"local": local, "recollection": memory, "message": message}
 
@@ -105,7 +114,7 @@ async def _act(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
         words = state["message"].text
         work = run.services.store.read(lambda s: act.act(s, run.services, *given, words=words))
         failed = partial(act.failed, context, requests)
-        acted = await run.readers.trace.attempt("act", work, ACT_SECONDS, failed) or acted
+        acted = await run.readers.trace.attempt("act", work, STORE_SECONDS, failed) or acted
     return {"context": context, "acted": acted}
 
 
@@ -179,7 +188,6 @@ def turn_graph() -> CompiledStateGraph[TurnState, TurnRun, Any, Any]:
 async def run_turn(
     services: Services,
     context: TurnContext,
-    agenda: Agenda,
     burst: Sequence[InboundMessage],
     call: CommandCall | None = None,
 ) -> TurnResult:
@@ -188,7 +196,7 @@ async def run_turn(
     preview = services.preview and partial(services.preview, context.chat.address)
     writer = Writer(config, services.models, meter, trace, preview=preview)
     readers = Readers(config, services.models, services.encoder, meter, trace)
-    message = message_to_read(context, agenda, burst)
+    message = message_to_read(context, Agenda(context.now, context.zone), burst)
     state: TurnState = {"context": context, "burst": burst, "message": message, "call": call}
 
     async def follow(run: TurnRun) -> bool:

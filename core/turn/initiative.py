@@ -14,8 +14,8 @@ from core.speak.graph import Spoken, speak
 from core.speak.writer import Writer
 from core.store.record import Record
 from core.turn.context import TurnContext
+from core.turn.features import Services
 from core.turn.outcome import Outcome
-from core.turn.services import Services
 from core.turn.steps import give_voice, material_of, recollect
 
 

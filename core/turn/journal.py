@@ -12,8 +12,8 @@ from core.store import tallies
 from core.store.record import Record
 from core.store.tables import Audit, Message, Person, Turn
 from core.turn.context import HISTORY_KEPT, HISTORY_LIMIT, TurnContext
+from core.turn.features import Services
 from core.turn.outcome import InboundMessage, Outcome
-from core.turn.services import Services
 from core.turn.writes import change, revise
 
 _AUDIT = insert(Audit)

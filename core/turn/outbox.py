@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from sqlalchemy import insert
 from sqlmodel import Session
@@ -13,9 +12,7 @@ from core.delivery.split import split
 from core.language.text import clean, to_traditional
 from core.store.store import signal
 from core.store.tables import Chat, Outbox
-
-if TYPE_CHECKING:
-    from core.turn.services import Services
+from core.turn.features import Services
 
 SAFE_LENGTH = 2000  # for a platform that this process doesn't serve
 _INSERT = insert(Outbox)
@@ -23,7 +20,7 @@ _INSERT = insert(Outbox)
 
 def put(
     session: Session,
-    services: "Services",
+    services: Services,
     chat: Chat,
     kind: Kind,
     bubbles: Sequence[Bubble],

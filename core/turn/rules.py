@@ -21,7 +21,7 @@ from core.safety import boundary
 from core.safety.verdict import Verdict
 from core.speak.material import Material
 from core.turn.act import Acted
-from core.turn.services import Services
+from core.turn.features import Services
 from core.turn.state import TurnState
 from core.turn.steps import line_without_a_model, material_of
 from core.understanding.arc import Arc, ArcRules, observe

@@ -10,8 +10,8 @@ from core.delivery.messages import Bubble, Incoming, Kind
 from core.store.tables import Awaiting, Chat
 from core.turn import outbox
 from core.turn.context import TurnContext
+from core.turn.features import Services
 from core.turn.outcome import Outcome, Reply
-from core.turn.services import Services
 
 SECONDS_PER_CHARACTER, LONGEST_PAUSE = 0.012, 4.0
 LATE_ANSWER = timedelta(minutes=15)

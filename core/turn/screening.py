@@ -1,13 +1,20 @@
 """The safety rules alone, for text that no turn is reading, or not yet."""
 
 import asyncio
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 from core.safety.boundary import is_referral
 from core.safety.screen import screen
 from core.safety.verdict import Verdict
 from core.store.tables import Urgency
+from core.turn.commands import parse
+from core.understanding.agenda import Agenda
+from core.understanding.local.requests import reminders
+from core.understanding.tasks import is_alarming
 
 SHORT = 500  # characters; longer text would hold up the event loop
+_NO_AGENDA = Agenda(datetime(2000, 1, 1, tzinfo=UTC), ZoneInfo("UTC"))  # Only the task matters.
 
 
 async def screened(text: str) -> Verdict:
@@ -15,10 +22,13 @@ async def screened(text: str) -> Verdict:
 
 
 async def urgency_of(text: str) -> Urgency:
-    verdict = await screened(text) if text else Verdict()
+    """A command is screened by its arguments, and /remind by what its task would come to."""
+    name, words = parse(text) or ("", text)
+    verdict = await screened(words) if words else Verdict()
     if verdict.action == "crisis_support":
         return Urgency.CRISIS
-    return Urgency.DOUBTFUL if is_referral(verdict) else Urgency.ORDINARY
+    doubtful = is_referral(verdict) or (name and is_alarming(reminders.find(text, _NO_AGENDA)))
+    return Urgency.DOUBTFUL if doubtful else Urgency.ORDINARY
 
 
 async def is_crisis(text: str) -> bool:

@@ -13,8 +13,8 @@ from core.speak.material import Material
 from core.turn.act import Acted
 from core.turn.commands import CommandCall
 from core.turn.context import TurnContext
+from core.turn.features import Services
 from core.turn.outcome import InboundMessage, Recollection
-from core.turn.services import Services
 from core.understanding.arc import Arc
 from core.understanding.graph import ReadingRun
 from core.understanding.message import MessageToRead

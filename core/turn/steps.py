@@ -13,8 +13,8 @@ from core.safety import boundary
 from core.safety.verdict import Verdict
 from core.speak.material import Material
 from core.turn.context import TurnContext
+from core.turn.features import Services
 from core.turn.outcome import InboundMessage, Outcome, Recollection, words_of
-from core.turn.services import Services
 from core.understanding.agenda import Agenda, AgendaItem
 from core.understanding.arc import ArcRules, fade
 from core.understanding.message import MessageToRead

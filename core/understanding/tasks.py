@@ -11,7 +11,9 @@ _INTENDS = Text("I'm going to {task}")
 
 def is_alarming(requests: Iterable[Request]) -> bool:
     """Whether a task would be a crisis if it were said in the first person."""
-    tasks = (each.text for each in requests if each.do in ("remind", "change_reminder"))
+    tasks = (
+        each.text for each in requests if each.do in ("remind", "change_reminder", "write_to_me")
+    )
     return any(
         screen(_INTENDS(language, task=task)).action == "crisis_support"
         for task in tasks

@@ -5,7 +5,7 @@ from sqlmodel import Session, col, select
 from core.features.access import permissions
 from core.language.catalogue import Text
 from core.store.tables import Account, Person
-from core.turn.commands import Command, CommandContext
+from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
 
 INVITED = Text("{code}\nWhoever sends me this code is let in. It works once, within {days} days.")

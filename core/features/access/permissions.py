@@ -14,7 +14,7 @@ from core.delivery.local import NAME as LOCAL
 from core.language.answers import without_confirmation
 from core.language.catalogue import Text
 from core.store.tables import Account, Chat, Code
-from core.turn.services import Services
+from core.turn.features import Services
 
 OWNER = "me"  # Whoever is at the machine is let in, and under this name is an admin.
 CodeKind = Literal["pair", "invite", "link"]

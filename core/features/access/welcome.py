@@ -11,7 +11,7 @@ from core.language.catalogue import Text
 from core.persona.lines import greeting
 from core.store.tables import Account, Message
 from core.turn import notices
-from core.turn.commands import Command, CommandContext
+from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
 from core.turn.writes import change
 

@@ -12,7 +12,7 @@ from core.language.catalogue import Text
 from core.models.budget import EVERYONE
 from core.store.tables import Inbox, Outbox, Spend, Tally, Turn
 from core.store.tallies import REFERRALS
-from core.turn.commands import Command, CommandContext
+from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
 
 NO_TURN = Text("There's no turn to explain yet.")

@@ -15,7 +15,7 @@ from core.mood.state import Mood, State
 from core.mood.step import STATE_ONSET, at_rest
 from core.render.renderer import octant_of
 from core.store.tables import Audit, Turn
-from core.turn.commands import Command, CommandContext
+from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
 from core.turn.writes import revise
 from core.understanding.arc import Arc, ArcRules, fade, observe

@@ -19,9 +19,8 @@ from core.features.analytics.experiments import (
 from core.routing.route import Route
 from core.store.tables.analytics import Enrolment
 from core.turn.context import TurnContext
-from core.turn.features import Feature, Finished
+from core.turn.features import Feature, Finished, Services
 from core.turn.outcome import Reply
-from core.turn.services import Services
 from core.values import LingerError
 
 FRESH_FOR = timedelta(minutes=1)

@@ -12,8 +12,8 @@ from core.persona.cards.container import LARGEST_FILE, CardError, may_hold_card
 from core.persona.lines import greeting
 from core.persona.stored_cards import Choice
 from core.store.tables import Chat, Message
-from core.turn.commands import Command, CommandContext
-from core.turn.context import conversation_of
+from core.turn.features import Command, CommandContext
+from core.turn.loading import conversation_of
 from core.turn.outcome import Reply
 
 MOST_BUTTONS, MOST_WARNINGS, BUTTON_BYTES = 10, 5, 64

@@ -10,7 +10,7 @@ from core.language.dates.describe import moment
 from core.language.patterns import words
 from core.language.text import fold
 from core.turn import due
-from core.turn.commands import Command, CommandContext
+from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
 
 _USAGE = Text("Send /checkins on or /checkins off.")

@@ -19,10 +19,10 @@ from core.store.checkins import HardMoment
 from core.store.tables import Conversation, Due
 from core.store.tables.checkins import Checkin
 from core.turn.commit import commit_said
-from core.turn.context import TurnContext, conversation_of
-from core.turn.features import Commit, Feature, Finished, Job
+from core.turn.context import TurnContext
+from core.turn.features import Commit, Feature, Finished, Job, Services
+from core.turn.loading import conversation_of
 from core.turn.outcome import Reply
-from core.turn.services import Services
 
 OFFER_FROM_TURN, OFFER_BY_TURN = 2, 3  # the first turn already carries the notice that it is an AI
 _ONE_EVENING = timedelta(hours=12)

@@ -18,8 +18,9 @@ from core.language.patterns import Pattern
 from core.language.text import clean, fold
 from core.store.checkins import Manner, Plan, Space, Yearly
 from core.store.tables import Message, Person
-from core.turn.actions import Action, Handler, RequestContext
+from core.turn.actions import Action
 from core.turn.context import TurnContext
+from core.turn.features import Handler, RequestContext
 from core.turn.outcome import Reply
 from core.understanding.agenda import Agenda, AgendaItem
 from core.understanding.reading import Request, RequestName

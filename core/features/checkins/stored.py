@@ -23,7 +23,7 @@ from core.store.tables import Chat, Conversation, Due, Message, Person
 from core.store.tables.checkins import Checkin, Followup
 from core.turn import due
 from core.turn.context import TurnContext
-from core.turn.services import Services
+from core.turn.features import Services
 
 KIND, NUDGE = "checkin", "nudge"
 SULKS_ABOVE = 0.5  # the intensity of anger or jealousy at which it starts no small talk

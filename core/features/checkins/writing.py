@@ -18,9 +18,9 @@ from core.routing.route import Route
 from core.safety.replies import farewell_tactic
 from core.store.record import Record
 from core.turn.context import TurnContext
+from core.turn.features import Services
 from core.turn.initiative import Purpose, write_first
 from core.turn.outcome import Outcome
-from core.turn.services import Services
 
 _LOW_OCTANTS = ("biting", "irritable", "cold", "crushed")
 _ONLY_THE_THING = Text("Thinking of {thing}.")

@@ -17,7 +17,7 @@ from core.language.patterns import words
 from core.language.text import fold
 from core.store.tables import Account, Chat, Code, Person
 from core.store.tables.checkins import Checkin
-from core.turn.commands import Command, CommandContext
+from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
 from core.turn.saying import send_reply
 

@@ -12,7 +12,7 @@ from core.language.patterns import words
 from core.language.text import fold
 from core.store.tables import Account, Chat
 from core.store.tables.handover import Handover
-from core.turn.commands import Command, CommandContext
+from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
 
 _LISTED, _BUTTONS = 20, 5

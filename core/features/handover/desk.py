@@ -17,10 +17,11 @@ from core.safety.lines import crisis_line
 from core.store.tables import Chat, Person
 from core.store.tables.handover import Handover
 from core.turn import due
-from core.turn.context import TurnContext, load_context
+from core.turn.context import TurnContext
+from core.turn.features import Services
+from core.turn.loading import load_context
 from core.turn.outcome import Reply
 from core.turn.saying import awaited, send_reply
-from core.turn.services import Services
 from core.understanding.agenda import Question
 
 WATCH = "handover"  # the job that notices an admin who never came, or has gone quiet

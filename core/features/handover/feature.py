@@ -10,11 +10,10 @@ from core.features.handover.commands import COMMANDS
 from core.features.handover.desk import WATCH, Desk, ask_consent, with_line
 from core.store.tables import Chat, Due, Turn
 from core.turn import due
-from core.turn.actions import Action, RequestContext
+from core.turn.actions import Action
 from core.turn.context import TurnContext
-from core.turn.features import Commit, Feature, Finished, Job
+from core.turn.features import Commit, Feature, Finished, Job, RequestContext, Services
 from core.turn.outcome import Reply
-from core.turn.services import Services
 
 
 def _human(_: Session, call: RequestContext) -> Action:

@@ -7,7 +7,7 @@ from core.features.media.steps import Media
 from core.language.catalogue import Text
 from core.language.patterns import words
 from core.language.text import fold
-from core.turn.commands import Command, CommandContext
+from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
 from core.turn.writes import change
 

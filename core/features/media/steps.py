@@ -17,9 +17,9 @@ from core.render.renderer import GENTLE
 from core.store.perceived import Perceived
 from core.store.tables import Person
 from core.turn.context import TurnContext
+from core.turn.features import Services
 from core.turn.outcome import Outcome
 from core.turn.screening import is_crisis
-from core.turn.services import Services
 from core.understanding.manner import Contrast, SpeechStyle, Usual
 
 LONGEST_WAIT = 540.0  # seconds, for all the files of one message

@@ -14,7 +14,7 @@ from core.language.catalogue import Text
 from core.language.text import fold
 from core.models.framing import clip
 from core.store.tables.memory import LedgerEntry
-from core.turn.commands import Command, CommandContext
+from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
 
 PAGE = 25

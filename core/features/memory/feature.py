@@ -15,9 +15,8 @@ from core.features.memory.requests import HANDLERS
 from core.store.tables.memory import LedgerEntry
 from core.turn import due
 from core.turn.context import TurnContext
-from core.turn.features import Feature, Finished, Job
+from core.turn.features import Feature, Finished, Job, Services
 from core.turn.outcome import Recollection, Reply, words_of
-from core.turn.services import Services
 
 
 async def _recall(services: Services, context: TurnContext, text: str) -> Recollection:

@@ -19,8 +19,8 @@ from core.language.text import fold
 from core.models.framing import clip
 from core.store.tables import Account, Due, Message
 from core.store.tables.cards import StoredCard
-from core.turn.commands import Command, CommandContext
 from core.turn.context import TurnContext
+from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
 from core.understanding.local.requests.memory import what_to_forget
 

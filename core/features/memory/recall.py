@@ -19,8 +19,8 @@ from core.features.memory.wishes import LIFTED, LONGEST_WISH, is_for_the_writer,
 from core.language.catalogue import Text
 from core.models.framing import clip
 from core.turn.context import HISTORY_LIMIT, TurnContext
+from core.turn.features import Services
 from core.turn.outcome import Recollection
-from core.turn.services import Services
 from core.turn.steps import RECALL_SECONDS
 
 if TYPE_CHECKING:

@@ -27,8 +27,7 @@ from core.store.tables import Due, Message, Turn
 from core.store.tables.memory import Summary
 from core.turn import due
 from core.turn.context import TurnContext
-from core.turn.features import Commit
-from core.turn.services import Services
+from core.turn.features import Commit, Services
 
 JOB, DELAY = "remember", timedelta(minutes=5)
 BETWEEN_BATCHES = timedelta(seconds=10)  # so that a long import leaves the encoder to the turns

@@ -16,7 +16,8 @@ from core.language.text import count_words
 from core.safety.screen import screen
 from core.store.tables import Message
 from core.store.tables.memory import LedgerEntry
-from core.turn.actions import Action, Handler, RequestContext
+from core.turn.actions import Action
+from core.turn.features import Handler, RequestContext
 from core.understanding.local.requests.memory import requests_in, what_to_forget
 from core.understanding.quotes import remainder
 from core.understanding.reading import Request, RequestName

@@ -12,7 +12,7 @@ from core.language.text import fold
 from core.language.zones import parse_zone
 from core.safety.lines import crisis_line
 from core.store.tables import Person
-from core.turn.commands import Command, CommandContext
+from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
 
 ZONE_IS = Text("Your time zone is {zone}, where it's {time}.")

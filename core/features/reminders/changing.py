@@ -23,8 +23,9 @@ from core.language.dates.schedule import Schedule, wall_clock
 from core.language.dates.written import read_moment, write_schedule
 from core.language.patterns import Pattern
 from core.language.text import clean, fold
-from core.turn.actions import Action, RequestContext
+from core.turn.actions import Action
 from core.turn.context import TurnContext
+from core.turn.features import RequestContext
 from core.understanding.local.requests.reminders_matching import matching, terms
 from core.understanding.reading import Request
 

@@ -16,10 +16,10 @@ from core.render.directive import Directive
 from core.routing.route import Route
 from core.store.tables import Due
 from core.turn.commit import commit_said
-from core.turn.context import TurnContext, conversation_of
-from core.turn.features import Commit, Feature, Job
+from core.turn.context import TurnContext
+from core.turn.features import Commit, Feature, Job, Services
 from core.turn.initiative import Purpose, write_first
-from core.turn.services import Services
+from core.turn.loading import conversation_of
 
 _ROUTE = Route(name="light_companion", rule="reminder")
 _PLAIN = Text("Reminder: {what}")

@@ -6,7 +6,8 @@ from core.features.reminders import targets
 from core.features.reminders.questions import NONE, ask_which, line, numbered
 from core.features.reminders.stored import ReminderChange
 from core.language.catalogue import Text
-from core.turn.actions import Action, RequestContext
+from core.turn.actions import Action
+from core.turn.features import RequestContext
 from core.turn.outcome import Reply
 from core.understanding.agenda import Question
 from core.understanding.local.requests import reminders_existing

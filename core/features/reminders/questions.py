@@ -8,8 +8,9 @@ from core.features.reminders.stored import MAX_LENGTH, Reminder, ReminderEntry
 from core.language.catalogue import Language, Text
 from core.language.dates.describe import day_name, describe
 from core.language.dates.resolve import MAX_YEARS, MIN_REPEAT_MINUTES, Doubt
-from core.turn.actions import Action, RequestContext
+from core.turn.actions import Action
 from core.turn.context import TurnContext
+from core.turn.features import RequestContext
 from core.turn.outcome import Reply
 from core.understanding.agenda import Question
 from core.understanding.reading import Request

@@ -23,8 +23,9 @@ from core.language.dates.schedule import Schedule
 from core.language.dates.written import read_schedules
 from core.language.patterns import Pattern
 from core.language.text import fold
-from core.turn.actions import Action, RequestContext
+from core.turn.actions import Action
 from core.turn.context import TurnContext
+from core.turn.features import RequestContext
 from core.turn.outcome import Reply
 from core.understanding.agenda import Question
 from core.understanding.reading import Request

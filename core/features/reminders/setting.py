@@ -21,7 +21,8 @@ from core.features.reminders.stored import (
 from core.language.dates.resolve import Unclear
 from core.language.patterns import Pattern
 from core.language.text import clean, fold
-from core.turn.actions import Action, RequestContext
+from core.turn.actions import Action
+from core.turn.features import RequestContext
 from core.understanding.reading import Request
 
 _TIMER_WORD = Pattern("reminders.timer_word")

@@ -12,8 +12,9 @@ from core.language.dates.schedule import Schedule, wall_clock
 from core.language.dates.written import write_schedule
 from core.store.tables import Chat, Due, Message, Turn
 from core.turn import due
-from core.turn.context import TurnContext, conversation_of
-from core.turn.services import Services
+from core.turn.context import TurnContext
+from core.turn.features import Services
+from core.turn.loading import conversation_of
 from core.understanding.agenda import Agenda, AgendaItem
 from core.values import Value
 

@@ -4,7 +4,7 @@ from sqlmodel import Session
 
 from core.features.reminders import stored
 from core.features.reminders.stored import ReminderChange, ReminderEntry
-from core.turn.actions import RequestContext
+from core.turn.features import RequestContext
 from core.understanding.agenda import AgendaItem, Question
 from core.understanding.local.requests.reminders_existing import just_set, rang_just_now
 from core.understanding.local.requests.reminders_matching import matching, numbers, terms

@@ -8,8 +8,8 @@ from core.features.reminders.stored import restore, spared
 from core.features.rewind.regenerate import can_say_again, last_talk, latest_turn
 from core.language.catalogue import Text
 from core.store.tables import Conversation, Message, Outbox, Turn
-from core.turn.commands import Command, CommandContext
 from core.turn.commit import plan_regeneration
+from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
 from core.turn.writes import revise
 

@@ -15,12 +15,12 @@ from core.speak.graph import speak
 from core.speak.writer import Writer
 from core.store.tables import Due, Message, Turn
 from core.turn.commit import deliver, plan_regeneration
-from core.turn.context import TurnContext, conversation_of
-from core.turn.features import Commit
+from core.turn.context import TurnContext
+from core.turn.features import Commit, Services
+from core.turn.loading import conversation_of
 from core.turn.notices import EXCUSES
 from core.turn.outcome import Outcome, Reply
 from core.turn.saying import send_reply
-from core.turn.services import Services
 from core.turn.steps import give_voice, line_without_a_model, material_of, recollect
 from core.turn.writes import change, revise
 from core.understanding.reading import Reading

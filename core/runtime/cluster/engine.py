@@ -22,7 +22,7 @@ from core.runtime.worker import Worker
 from core.store.database import StoreError, explain, name_connections
 from core.store.store import Signal
 from core.tasks import first_of
-from core.turn.services import Services
+from core.turn.features import Services
 
 LEAST_SPARE = URGENT_AT_ONCE = 16
 
