@@ -44,7 +44,7 @@ class Length(NamedTuple):
         return round((years * 365 + months * _MONTH_DAYS) * SECONDS["day"] + self.seconds)
 
     @property
-    def count(self) -> float:
+    def amount(self) -> float:
         """In its own unit."""
         if self.unit in _MONTHS:
             return self.months / _MONTHS[self.unit]
@@ -143,13 +143,13 @@ def _by_length(name: str, length: Length) -> Fields:
         case "ahead":
             return {"seconds": length.total_seconds}
         case "ago":
-            return {"ago": round(length.count), "grain": length.unit} if on_calendar else {}
+            return {"ago": round(length.amount), "grain": length.unit} if on_calendar else {}
         case "lasting":
             return {"lasting_days": max(1, round(length.total_seconds / SECONDS["day"]))}
-        case "rate" if length.unit != "second" and length.count == 1:
+        case "rate" if length.unit != "second" and length.amount == 1:
             return {"every": length.unit}
-        case "rate" if length.unit != "second" and length.count == int(length.count):
-            return {"every": length.unit, "interval": int(length.count)}
+        case "rate" if length.unit != "second" and length.amount == int(length.amount):
+            return {"every": length.unit, "interval": int(length.amount)}
         case "rate" if length.months and not part_month and not length.seconds:
             return {"every": "month", "interval": int(months)}
         case "rate":

@@ -116,7 +116,8 @@ def with_context(parts: Parts, folded: str) -> Parts:
 
 def phrases(folded: str, *stages: Stage) -> Iterator[Found]:
     """Where each phrase of these stages is, and what it says. No two overlap."""
-    known, left, ends = grammars(folded), folded, []
+    known, left = grammars(folded), folded
+    ends: list[int] = []
     present: dict[str | None, bool] = {None: True}
     dated = [grammar for grammar in known if grammar.may_name_day(folded)]
     for stage in stages:

@@ -51,7 +51,7 @@ class Repeat(Value):
     def last(self) -> datetime | None:
         """No occurrence is later than this."""
         at = time.max if self.until_time is None else self.until_time
-        return self.until and datetime.combine(self.until, at)
+        return datetime.combine(self.until, at) if self.until else None
 
 
 class Schedule(Value):
