@@ -15,6 +15,7 @@ _CONFIRM, _LATE_YES, _FILLER = (
 _SHAPES = {
     "yes": "(?:(?:{firm_yes}|{easy_yes}){pause}*){{1,3}}{thanks}?{pause}*",
     "firm": "(?:{easy_yes}{pause}*){{0,2}}{firm_yes}(?![a-z])",
+    "opens_with_yes": r"(?:{hesitation}{pause}*)?(?:{firm_yes}|{easy_yes}|{hesitation})(?:{pause}|$)",
     "no": r"(?:{no}{pause}*){{1,2}}{thanks}?\W*",
 }
 
@@ -22,7 +23,7 @@ _SHAPES = {
 @cache
 def _shape(name: str) -> regex.Pattern[str]:
     """Made of every language's words at once, since people mix them."""
-    keys = ("firm_yes", "easy_yes", "no", "thanks", "pause")
+    keys = ("firm_yes", "easy_yes", "no", "thanks", "pause", "hesitation")
     words = {key: f"(?:{'|'.join(lines(f'answers.{key}'))})" for key in keys}
     return regex.compile(_SHAPES[name].format(**words))
 
@@ -41,6 +42,11 @@ def yes_or_no(text: str) -> bool | None:
 
 def is_firm_yes(text: str) -> bool:
     return bool(yes_or_no(text) and _shape("firm").match(_bare(text)))
+
+
+def opens_with_yes(text: str) -> bool:
+    """It may be a yes in their own words, or only begin like one."""
+    return _shape("opens_with_yes").match(_bare(text)) is not None
 
 
 def is_late_yes(text: str, *, questioned: bool) -> bool:

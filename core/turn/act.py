@@ -145,6 +145,8 @@ def _answer(asked: RequestContext, *, typed: bool) -> Action | None:
         return None
     answer = (asked.request.text or "").strip().lower()
     if not question.firm:
+        if answer == "unsure" and not question.patient:
+            return Action("asked", _ANSWERED, Reply(question.text, asks=question))
         command = {"yes": question.yes, "no": question.no}.get(answer)
         return Action("done", _ANSWERED, command=command) if command else None
     if question.late:

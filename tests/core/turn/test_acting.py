@@ -189,3 +189,14 @@ async def test_a_request_in_two_quick_messages_is_one_and_the_hello_is_answered(
         wire.sent.clear()
         await exchange(engine, incoming("I miss the sea"), incoming("what reminders do I have?"))
     assert ["17:00" in text for text in wire.texts()[:2]] == [False, True]
+
+
+@pytest.mark.parametrize("words", ["yep, away with it", "um, sure thing", "嗯，清掉吧"])
+async def test_by_rules_what_only_begins_like_a_yes_gets_the_question_again(open_chat, words):
+    chat = await open_chat()
+    await chat.say("hello")
+    await chat.say("/reset")
+    assert (await chat.say(words)).bubbles[0].buttons
+    assert await chat.rows(Message)
+    await chat.say("yes")
+    assert not await chat.rows(Message)

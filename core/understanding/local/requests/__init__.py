@@ -21,7 +21,7 @@ def find_requests(
     if not messages:
         return ()
     answer = tuple(answers.find(messages[0], agenda.question, questioned=questioned))
-    rest = messages[len(answer) :]
+    rest = messages[1:] if answer and answer[0].text != "unsure" else messages
     found = [request for text in rest for request in _in(text, agenda)]
     if len(rest) > 1 and any(request.doubt for request in found):
         # "Remind me to call Mum", and then "at five", is one request in two messages.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from core.language.answers import is_firm_yes, is_late_yes, yes_or_no
+from core.language.answers import is_firm_yes, is_late_yes, opens_with_yes, yes_or_no
 from core.understanding.agenda import Question
 from core.understanding.reading import Request
 
@@ -19,3 +19,6 @@ def find(text: str, question: Question | None, *, questioned: bool) -> Iterator[
         yield Request(
             do="answer", quote=text, text="unsure" if unsure else "yes" if agrees else "no"
         )
+    elif not question.patient and opens_with_yes(text):
+        # Taken as talk, it would leave them believing that the thing was done.
+        yield Request(do="answer", quote=text, text="unsure")
