@@ -16,13 +16,13 @@ from tests.support.processes import PATIENCE, launcher
 from tests.support.telegram_server import TOKEN, Refusal, TelegramServer
 
 IMPATIENT = """
-import bot.telegram, core.delivery.sender
-core.delivery.sender.STALLED_AFTER = 0.2
+import bot.telegram, core.runtime.sender
+core.runtime.sender.STALLED_AFTER = 0.2
 bot.telegram.Telegram.__init__.__kwdefaults__.update(hold=1, patience=2.0)
 """
 HURRIED = """
-import core.engine.engine
-core.engine.engine.Engine.stop.__defaults__ = (0.2,)
+import core.runtime.engine
+core.runtime.engine.Engine.stop.__defaults__ = (0.2,)
 """
 SAYS_WHAT_IT_IMPORTED = """
 import atexit, sys
