@@ -38,7 +38,7 @@ RUNS = 5
 # In a process of its own, so that the peak is this file's.
 OPEN_ONE = """
 import json, re, sys, time
-from core.senses import decoding, formats, pictures, refusals
+from core.features.media import decoding, formats, pictures, refusals
 def peak(): return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024
 before, data, began = peak(), open(sys.argv[1], "rb").read(), time.perf_counter()
 try:

@@ -22,7 +22,7 @@ class Fact(SQLModel, table=True):
     message_id: int | None = refers_to("message")
     at: datetime
     source: str  # rule, model, request or command
-    claim: dict[str, Any] = encrypted(dict)  # a core.memory.facts.Claim
+    claim: dict[str, Any] = encrypted(dict)  # a core.features.memory.facts.Claim
     vector: bytes | None = encrypted(bytes, default=None)
 
 
