@@ -15,18 +15,23 @@ from core.understanding.local.requests import reminders_new
 from core.understanding.local.requests.reminders import find
 from core.understanding.reading import Request
 
+
+def march(*day_and_time):
+    return datetime(2027, 3, *day_and_time, tzinfo=UTC).replace(tzinfo=None)
+
+
 WEDNESDAY = datetime(2027, 3, 10, 10, tzinfo=UTC)
 EMPTY = Agenda(WEDNESDAY, ZoneInfo("UTC"))
 BUSY = replace(
     EMPTY,
     reminders=(
-        AgendaItem("a", "call Mum", datetime(2027, 3, 10, 17)),
-        AgendaItem("b", "stretch", datetime(2027, 3, 11, 8), "FREQ=DAILY"),
-        AgendaItem("c", "go to the dentist", datetime(2027, 3, 12, 15)),
-        AgendaItem("d", "吃药", datetime(2027, 3, 12, 20)),
+        AgendaItem("a", "call Mum", march(10, 17)),
+        AgendaItem("b", "stretch", march(11, 8), "FREQ=DAILY"),
+        AgendaItem("c", "go to the dentist", march(12, 15)),
+        AgendaItem("d", "吃药", march(12, 20)),
     ),
 )
-RANG = replace(BUSY, rang=AgendaItem("e", "feed the cat", datetime(2027, 3, 10, 9, 58)))
+RANG = replace(BUSY, rang=AgendaItem("e", "feed the cat", march(10, 9, 58)))
 
 
 def when(request):
@@ -61,6 +66,10 @@ def when(request):
         ("set an alarm for 7am", None, "11 07:00"),
         ("定个十分钟的闹钟", None, "10 10:10"),
         ("/remind move the car at 5pm", "move the car", "10 17:00"),
+        ("I fly at 3pm. Remind me an hour before", "I fly", "10 14:00"),
+        ("remind me to call Dr. Lee\nat 5pm", "call Dr. Lee", "10 17:00"),
+        ("dentist on Friday, remind me at 8am", "dentist", "12 08:00"),
+        ("party on Friday, remind me at 5pm to buy a gift", "buy a gift", "10 17:00"),
         ("wake me up at 7", "wake up", "11 07:00"),
         ("提醒我20分钟后关火", "关火", "10 10:20"),
         ("明天下午三点开会，提前半小时提醒我", "开会", "11 14:30"),
@@ -137,6 +146,9 @@ def test_a_time_that_is_half_understood_is_a_doubt(text, what):
         "my mum will check on me tonight",
         "tell me tomorrow's weather",
         "delete that message",
+        "I'll make some tea and set an alarm for 7am",
+        "Setting a 15-minute timer. Back soon",
+        "please check with me before you decide. I'm away tomorrow",
         "delete the Mum messages",
         "I need to move the dentist to Monday",
         "I'll try again tomorrow",
@@ -240,6 +252,13 @@ def test_several_requests_in_one_message(text, wanted):
     assert [when(request) for request in find(text, BUSY)] == wanted
 
 
+def test_in_a_long_message_only_the_sentence_that_asks_is_read():
+    asks = "Could you check in with me in 20 minutes?"
+    before, after = "I was up at 2am. It's been a long day. ", " The essay is due tomorrow." * 3
+    (request,) = find(before + asks + after, EMPTY)
+    assert (request.quote, request.text, when(request)) == (asks, None, "10 10:20")
+
+
 def test_hours_after_a_ring_only_plain_words_snooze_it():
     agenda = replace(RANG, now=WEDNESDAY.replace(hour=12))
     found = [find(text, agenda) for text in ("move it to 6pm", "five more minutes", "snooze it")]
@@ -280,5 +299,5 @@ def test_what_it_is_about_comes_only_from_the_persons_words(words):
 def test_a_message_of_many_sentences_isnt_read_again_for_each():
     text = "remind me to stretch" + ". I" * 600 + " at 5pm"
     with mock.patch.object(reminders_new, "mentions", wraps=reminders_new.mentions) as read_times:
-        assert [request.quote for request in find(text, EMPTY)] == [text]
+        assert [request.text for request in find(text, EMPTY)] == ["stretch"]
     assert read_times.call_count < 20

@@ -27,7 +27,9 @@ WAKE_UP = Text("wake up")
 
 _ASKS = Pattern("reminders.asks")
 _ADDRESSED = Pattern("reminders.addressed")
+_ASKS_YOU = Pattern("reminders.asks_you")
 _REPORTED = Pattern("reminders.reported")
+_DOES_IT_THEMSELVES = Pattern("reminders.does_it_themselves")
 _RECALLS = Pattern("reminders.recalls")
 _COMPARES = Pattern("reminders.compares")
 _IS_TASK = Pattern("reminders.is_task")
@@ -44,8 +46,9 @@ _COMMAND_ME = Pattern("reminders.command_me")
 _MARKS = " \t\n,，:：;；.。、!！?？~～-–—"
 _TASK_END = regex.compile(rf"(?ri)(?:{'|'.join(lines('reminders.task_end'))})$")
 _OPENS = regex.compile(r"(?:^|[^\w\s']|\n)\s*$")  # nothing, the end of a clause, or a time
-_NOTHING = regex.compile("")
 _BESIDE_HAN = regex.compile(rf"(?<=[{HAN}，。]){GAP}+|{GAP}+(?=[{HAN}，。])")
+_SENTENCE_END = regex.compile(r"(?<!\b\w|\b[md]rs?)[.!?]+ |[。\n]|(?<=\p{Han})[!?]")
+_AFTERTHOUGHT = 60  # characters after its sentence that may still be part of a request
 _RATES: dict[str, Period] = {"daily": "day", "weekly": "week", "monthly": "month"}
 _MOST_TRIES = 10  # in one message, since each reads its times again
 _MOST_TIMES = 12
@@ -66,6 +69,9 @@ def spoken(text: str, agenda: Agenda, day: Parts | None = None) -> list[Request]
     folded = aligned(text)
     if (asks := next(_requests(folded), None)) is None:
         return []
+    end = _sentence(folded, asks)[1]
+    if len(folded) - end > _AFTERTHOUGHT:
+        text, folded = text[:end], folded[:end]
     whole = _read(text, asks, agenda, day)
     for turn in islice(_NEW_SUBJECT.finditer(folded, asks.end()), _MOST_TRIES):
         # What follows is no part of it, provided that it says as much without.
@@ -81,9 +87,23 @@ def typed(text: str, agenda: Agenda) -> list[Request]:
     folded = aligned(text)
     asks = _COMMAND_ME.match(folded) or next(_requests(folded), None)
     if asks is None or (asks.groupdict().get("sure") is None and asks.start()):
-        asks = _NOTHING.match(folded)
-    assert asks is not None
+        asks = _unspoken()
     return _read(text, asks, agenda, None)
+
+
+def _unspoken() -> Match:
+    """Stands for the asking words where they are left out: an empty match at the start."""
+    return next(regex.finditer("", ""))
+
+
+def _sentence(folded: str, asks: Match) -> tuple[int, int]:
+    """Where the sentence that holds the asking words starts and ends."""
+    following = _SENTENCE_END.search(folded, asks.end())
+    return _sentence_start(folded, asks.start()), following.end() if following else len(folded)
+
+
+def _sentence_start(folded: str, position: int) -> int:
+    return max((end.end() for end in _SENTENCE_END.finditer(folded, 0, position)), default=0)
 
 
 def _requests(folded: str) -> Iterator[Match]:
@@ -104,6 +124,10 @@ def _is_request(asks: Match, hidden: str, times: list[Mention]) -> bool:
         return False
     if asks["noun"] is None and not asks["writes"] and _RECALLS.match(after):
         return False
+    start, end = _sentence(asks.string, asks)
+    unasked = asks["noun"] is not None and not _ASKS_YOU.search(asks[0])
+    if unasked and _DOES_IT_THEMSELVES.search(hidden[start : asks.start()]):
+        return False
     starts_clause = addressed or _OPENS.search(before.replace(GAP, "x"))
     if _COMPARES.match(after) and not starts_clause and (not opens or _repeats(ahead)):
         return False
@@ -114,6 +138,7 @@ def _is_request(asks: Match, hidden: str, times: list[Mention]) -> bool:
     # "Text me" and 叫我 mean other things too, so they need a time beside them.
     if not (addressed or _OPENS.search(before.rstrip(GAP + " "))):
         return False
+    ahead = [time for time in ahead if start <= time.start < end]
     beside = [t for t in ahead if max(t.start - asks.end(), asks.start() - t.end) <= _gap(asks)]
     if asks["needs_task"] is not None:
         return bool(ahead) and _IS_TASK.match(after.lstrip(" " + GAP)) is not None
@@ -135,15 +160,18 @@ def _read(text: str, asks: Match, agenda: Agenda, day: Parts | None) -> list[Req
     folded, said = aligned(text), asks.groupdict()
     times = mentions(folded)
     hidden = without(folded, times)
+    # The sentence before may hold the time or the task: "I fly at 3. Remind me an hour before."
+    own = _sentence(folded, asks)[0]
+    floor = _sentence_start(folded, max(own - 1, 0))
+    has_own = any(t.start >= own and (t.parts.names_day or t.parts.names_time) for t in times)
+    times = [time for time in times if time.start >= (own if has_own else floor)]
     times = [time for time in times if not time.parts.past] or times
-    second = _SECOND_TASK.search(hidden, asks.end())
-    if second and any(time.end <= second.start() for time in times):
+    second, *further = list(_SECOND_TASK.finditer(hidden, asks.end())) or [None]
+    if second and len(further) < _MOST_TRIES and any(time.end <= second.start() for time in times):
         first = _read(text[: second.start()], asks, agenda, day)
         if first[0].text:
             rest = text[second.end() :]
-            start = _NOTHING.match(aligned(rest))
-            assert start is not None
-            return first + _read(rest, start, agenda, same_day(first[-1].parts))
+            return first + _read(rest, _unspoken(), agenda, same_day(first[-1].parts))
     if said.get("timer") and (length := _length(folded, asks)):
         times = [length] if not any(t.parts.names_time for t in times) else times
     used, each_time = choose(times, folded, asks)
@@ -154,9 +182,11 @@ def _read(text: str, asks: Match, agenda: Agenda, day: Parts | None) -> list[Req
         parts.hour is not None or parts.seconds is not None for parts in each_time
     )
     leads = any(0 <= time.start - asks.end() <= _LEADS for time in used)
-    what, from_before = _task(rest, asks, trim=bool(partial) or (leads and (stray or hidden_hour)))
+    what, from_before = _task(
+        rest, asks, floor, trim=bool(partial) or (leads and (stray or hidden_hour))
+    )
 
-    start = 0 if from_before else min([asks.start(), *(time.start for time in used)])
+    start = floor if from_before else min([asks.start(), *(time.start for time in used)])
     after = without(folded, used)[asks.end() :]
     writes = said.get("writes") or (
         said.get("sends") and not _IS_TASK.match(after.lstrip(" " + GAP))
@@ -195,7 +225,7 @@ def _length(folded: str, asks: Match) -> Mention | None:
     return Mention(start, end, Parts(seconds=round(length.total_seconds())))
 
 
-def _task(rest: str, asks: Match, *, trim: bool) -> tuple[str, bool]:
+def _task(rest: str, asks: Match, floor: int, *, trim: bool) -> tuple[str, bool]:
     """What it is about, and whether that was said before the asking words."""
     after = rest[asks.end() :]
     if trim and (stray := _BEFORE_TASK.match(after := after.replace(GAP, "").lstrip(_MARKS))):
@@ -208,7 +238,7 @@ def _task(rest: str, asks: Match, *, trim: bool) -> tuple[str, bool]:
         return what, False
     # What leads up to a timer or a message is seldom its subject.
     wordless = any(said.get(name) for name in ("timer", "wake", "writes", "sends"))
-    what = "" if wordless else tidy(rest[: asks.start()])
+    what = "" if wordless else tidy(rest[floor : asks.start()])
     return what, bool(what)
 
 

@@ -76,7 +76,7 @@ def choose(times: list[Mention], folded: str, asks: Match) -> tuple[list[Mention
             continue
         if _alike(parts, other.parts) and _AND.fullmatch(folded[used[-1].end : other.start]):
             further.append(other.parts)
-        elif _completes(parts, other, folded, asks, far=far):
+        elif _completes(parts, other, folded, asks, far=far, lead_end=lead.end):
             parts = Parts(**(other.parts.given | parts.given))
         elif far and other.start > asks.start() and not _in_task(other, folded, asks):
             return [], [Parts()]
@@ -107,7 +107,9 @@ def _alike(one: Parts, other: Parts) -> bool:
     return None not in (one.hour, other.hour) or None not in (one.day, other.day)
 
 
-def _completes(parts: Parts, other: Mention, folded: str, asks: Match, *, far: bool) -> bool:
+def _completes(
+    parts: Parts, other: Mention, folded: str, asks: Match, *, far: bool, lead_end: int
+) -> bool:
     """Whether ``other`` supplies what ``parts`` lacks: "tomorrow to call Mum at five"."""
     new = other.parts
     if parts.seconds is not None or new.seconds is not None:
@@ -124,7 +126,9 @@ def _completes(parts: Parts, other: Mention, folded: str, asks: Match, *, far: b
         return False
     if new.names_day:
         last = not folded[other.end :].strip(" .!?。")
-        # A day told first is the day meant: "dentist on Friday, remind me at 8".
-        placed = last or far or other.end <= asks.start()
+        # An earlier day is meant if no other task follows: "dentist Friday, remind me at 8".
+        only_a_time = not folded[max(asks.end(), lead_end) :].strip(" .!?。")
+        leads = other.end <= asks.start() and (only_a_time or asks.start() - other.end <= 1)
+        placed = last or far or leads
         return placed and not parts.names_day and not (new.names_time and parts.names_time)
     return parts.hour is None and (new.part is None or parts.part is None)
