@@ -166,8 +166,9 @@ def _read(text: str, asks: Match, agenda: Agenda, day: Parts | None) -> list[Req
     has_own = any(t.start >= own and (t.parts.names_day or t.parts.names_time) for t in times)
     times = [time for time in times if time.start >= (own if has_own else floor)]
     times = [time for time in times if not time.parts.past] or times
-    second, *further = list(_SECOND_TASK.finditer(hidden, asks.end())) or [None]
-    if second and len(further) < _MOST_TRIES and any(time.end <= second.start() for time in times):
+    further = list(_SECOND_TASK.finditer(hidden, asks.end()))
+    second = further[0] if 0 < len(further) <= _MOST_TRIES else None
+    if second and any(time.end <= second.start() for time in times):
         first = _read(text[: second.start()], asks, agenda, day)
         if first[0].text:
             rest = text[second.end() :]
