@@ -44,7 +44,7 @@ class Engine:
         self._background_places = asyncio.Semaphore(BACKGROUND_AT_ONCE)
         self._jobs = services.shared(jobs.job_table)
         self._timer: Any = None
-        self._chores: set[asyncio.Task[Any]] = set()
+        self._running: set[asyncio.Task[Any]] = set()
         services.store.on_signal = self.wake
 
     @property
@@ -73,10 +73,16 @@ class Engine:
 
         self._timer = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
         every = self._timer.add_job
-        every(self._chore, "interval", [self.tick], seconds=TICK_SECONDS)
-        every(self._chore, "interval", [self.sweep], seconds=self._sweep_seconds)
+        every(self._run_scheduled, "interval", [self.tick], seconds=TICK_SECONDS)
+        every(self._run_scheduled, "interval", [self.sweep], seconds=self._sweep_seconds)
         now = datetime.now(UTC)
-        every(self._chore, "interval", [self.upkeep], seconds=UPKEEP_SECONDS, next_run_time=now)
+        every(
+            self._run_scheduled,
+            "interval",
+            [self.upkeep],
+            seconds=UPKEEP_SECONDS,
+            next_run_time=now,
+        )
         self._timer.start()
 
     async def stop(self, grace: float = STOP_SECONDS) -> None:
@@ -87,12 +93,12 @@ class Engine:
         await self.background.close(0)
         await self.turns.close(grace * 0.7)
         await self.sends.close(grace * 0.3)
-        for chore in self._chores:
-            chore.cancel()
-        await asyncio.gather(*self._chores, return_exceptions=True)
+        for work in self._running:
+            work.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
         if timer:
             timer.shutdown(wait=False)
-        await self._chore(self.services.budget.save)
+        await self._run_scheduled(self.services.budget.save)
 
     async def tick(self) -> None:
         """One pass of the scheduler."""
@@ -167,11 +173,11 @@ class Engine:
         async with self._background_places:
             await jobs.run_in_background(self.services, due_id)
 
-    async def _chore(self, chore: Callable[[], Awaitable[None]]) -> None:
+    async def _run_scheduled(self, work: Callable[[], Awaitable[None]]) -> None:
         """The edge of a scheduled job: it comes round again, so a failure is only logged."""
-        task = asyncio.ensure_future(chore())
-        self._chores.add(task)
+        task = asyncio.ensure_future(work())
+        self._running.add(task)
         await asyncio.wait([task])
-        self._chores.discard(task)
+        self._running.discard(task)
         if not task.cancelled() and (error := task.exception()):
-            log.error("scheduled work failed", work=chore.__name__, **describe(error))
+            log.error("scheduled work failed", work=work.__name__, **describe(error))

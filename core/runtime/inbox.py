@@ -131,6 +131,6 @@ def waiting(session: Session, chat_id: int) -> list[InboundMessage]:
 
 def finish(session: Session, burst: Sequence[InboundMessage]) -> None:
     """Mark messages as dealt with, unless another worker already has."""
-    for heard in burst:
-        if session.connection().execute(_FINISH, {"which": heard.inbox_id}).rowcount != 1:
+    for inbound in burst:
+        if session.connection().execute(_FINISH, {"which": inbound.inbox_id}).rowcount != 1:
             raise VersionConflict

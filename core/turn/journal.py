@@ -82,18 +82,18 @@ def note_person(session: Session, context: TurnContext, message: Incoming, recor
     )
 
 
-def from_person(context: TurnContext, heard: InboundMessage, turn: Turn) -> Message:
+def from_person(context: TurnContext, inbound: InboundMessage, turn: Turn) -> Message:
     return Message(
         conversation_id=turn.conversation_id,
         turn_id=turn.id,
         person_id=context.person.id,
         role="person",
-        at=min(heard.message.at, context.now),
-        speaker=heard.message.name if context.chat.group else None,
-        text=heard.text,
-        message_id=heard.message.message_id,
+        at=min(inbound.message.at, context.now),
+        speaker=inbound.message.name if context.chat.group else None,
+        text=inbound.text,
+        message_id=inbound.message.message_id,
         recallable=_recallable(turn),
-        own_words=heard.text == heard.words,
+        own_words=inbound.text == inbound.words,
     )
 
 

@@ -1,1 +1,1 @@
-"""Senses: voice notes and pictures become text, and a reply becomes a voice message."""
+"""Media: voice notes and pictures become text, and a reply becomes a voice message."""
