@@ -9,7 +9,15 @@ from babel.messages.pofile import write_po
 from core.language.catalogue import LOCALES, Language, languages, translations
 
 ROOT = Path(__file__).parent.parent
-HEADER = "# Linger in this language. To correct a line, edit its msgstr. Keep each {placeholder}."
+# Babel's own header is mostly blanks for a translator to fill in, and a date that always changes.
+HEADER = """\
+# Linger in this language. To correct a line, edit its msgstr. Keep each {{placeholder}}.
+msgid ""
+msgstr ""
+"Language: {language}\\n"
+"Content-Type: text/plain; charset=utf-8\\n"
+
+"""
 
 
 def wording() -> dict[str, list[str]]:
@@ -25,11 +33,12 @@ def wording() -> dict[str, list[str]]:
 def update(language: Language, texts: dict[str, list[str]]) -> list[str]:
     """Returns what has no translation yet."""
     known = translations(language)
-    catalogue = Catalog(language, header_comment=HEADER, project="Linger", fuzzy=False)
+    catalogue = Catalog()
     for text, files in texts.items():
         catalogue.add(text, known.get(text, ""), [(file, 0) for file in dict.fromkeys(files)])
     with (LOCALES / language / "messages.po").open("wb") as file:
-        write_po(file, catalogue, width=100, include_lineno=False)
+        file.write(HEADER.format(language=language).encode())
+        write_po(file, catalogue, width=100, omit_header=True, include_lineno=False)
     return [text for text in texts if text not in known]
 
 
