@@ -19,7 +19,7 @@ NAMES = {ANA: "Ana", BEN: "Ben", CHEN: "小陈"}
 MENU = (
     MenuEntry("help", Text("List the commands")),
     MenuEntry("timezone", Text("Set your time zone"), takes_text=True),
-    MenuEntry("mood", Text("My mood"), admin=True, takes_text=True),
+    MenuEntry("mood", Text("What is kept, and who sees it"), admin=True, takes_text=True),
 )
 
 

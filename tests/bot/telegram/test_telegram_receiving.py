@@ -429,7 +429,7 @@ async def test_menus_follow_the_language_and_only_admins_see_theirs(server, core
         await until(lambda: len(server.menus) == 4)
     assert list(server.menus["everyone", ""]) == ["help", "timezone"]
     assert server.menus["everyone", "zh"]["help"] == "查看全部命令"
-    assert server.menus[str(ANA), "zh"]["mood"] == "我的心情"
+    assert server.menus[str(ANA), "zh"]["mood"] == "保存了什么，谁能看到"
 
 
 @pytest.fixture
