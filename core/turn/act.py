@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from sqlmodel import Session
 
 from core.delivery.messages import Incoming
+from core.models.framing import clip
 from core.turn import commands
 from core.turn.actions import Action
 from core.turn.commands import CommandCall, look_up
@@ -18,7 +19,7 @@ from core.understanding.reading import Request, RequestName
 UNREMARKED = ("plan", "outcome")  # told, and not asked for, so nothing is said of them
 
 _ANSWERED = (
-    "They have answered the program's question. It acts on that and tells them the result itself, "
+    "They are answering the program's question: “{question}” It acts on that and tells them the result itself, "
     "so don't say what was or wasn't done."
 )
 _CANNOT_LOOK = Action(
@@ -143,17 +144,18 @@ def _answer(asked: RequestContext, *, typed: bool) -> Action | None:
     question, context = asked.agenda.question, asked.context
     if not (question and question.yes) or any(each.do == "answer" for each, _ in asked.before):
         return None
+    note = _ANSWERED.format(question=" ".join(clip(question.text, 200).split()))
     answer = (asked.request.text or "").strip().lower()
     if not question.firm:
         if answer == "unsure" and not question.patient:
-            return Action("asked", _ANSWERED, Reply(question.text, asks=question))
+            return Action("asked", note, Reply(question.text, asks=question))
         command = {"yes": question.yes, "no": question.no}.get(answer)
-        return Action("done", _ANSWERED, command=command) if command else None
+        return Action("done", note, command=command) if command else None
     if question.late:
         expired = Reply(commands.EXPIRED(context.language))
-        return Action("refused", _ANSWERED, expired) if answer == "yes" else None
+        return Action("refused", note, expired) if answer == "yes" else None
     if answer == "no":
-        return Action("done", _ANSWERED, Reply(commands.CANCELLED(context.language)))
+        return Action("done", note, Reply(commands.CANCELLED(context.language)))
     # A yes that could be misheard, or be meant for something else, gets the question again.
     sure = answer == "yes" and typed and not _interrupted(context)
-    return Action("done" if sure else "asked", _ANSWERED, command=question.yes, confirmed=sure)
+    return Action("done" if sure else "asked", note, command=question.yes, confirmed=sure)

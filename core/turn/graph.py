@@ -1,5 +1,6 @@
 """The turn graph. It works out the answer to a burst, and stores and sends nothing."""
 
+import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -11,7 +12,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 
 from core.graphs import Trace
-from core.language.catalogue import shipped
+from core.language.catalogue import SOURCE, shipped
 from core.models.budget import Meter
 from core.render.directive import Directive
 from core.safety.boundary import boundary_reply
@@ -36,6 +37,7 @@ from core.understanding.tighten import conclude
 
 STORE_SECONDS = 30
 SPARE_SECONDS = 180  # The turn's own limit is a backstop, beyond the sum of its steps' limits.
+_LANGUAGE_TAG = re.compile(r"[a-zA-Z]{2}(?![a-zA-Z])")  # not "und", or a word such as "Chinese"
 
 
 async def _screen(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
@@ -94,9 +96,10 @@ def _guess(run: TurnRun, state: TurnState) -> EarlyDraft | None:
 
 
 def _speaking(context: TurnContext, tag: str | None) -> TurnContext:
-    """In the reading's language, if there are words for it and /language hasn't fixed another."""
-    language = None if context.person.language_fixed else shipped(tag)
-    return replace(context, language=language) if language else context
+    """In the reading's language, unless /language has fixed another. English stands in for most."""
+    if context.person.language_fixed or not _LANGUAGE_TAG.match(tag or ""):
+        return context
+    return replace(context, language=shipped(tag) or SOURCE)
 
 
 async def _act(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:

@@ -32,7 +32,7 @@ GROUP_WEIGHT = 0.5  # of one member's events
 WORTH_ANSWERING = 3  # words beside a request; fewer are a "please" or a "thanks"
 _CONFIRMED_APART = (
     "The program's own words about their request follow yours, so don't repeat or confirm it: "
-    "answer the rest of their message."
+    "answer only the rest of their message, and offer no tips that they didn't ask for."
 )
 
 

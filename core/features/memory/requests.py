@@ -30,6 +30,7 @@ WISH_KEPT = (
     "Their wish about how you talk is saved, and holds from this reply on. Agree in a few words."
 )
 WISH_NOT_KEPT = "Their wish about how you talk was NOT saved. Tell them: {reason}"
+NOT_YET_ERASED = "Nothing is erased yet: the program shows them what would go, and asks first."
 
 WILL_REMEMBER = Text("Got it, I'll remember that.")
 WISH_UNCLEAR = Text("I didn't quite follow. In one short sentence, how should I talk to you?")
@@ -98,7 +99,7 @@ def ask_to_forget(_: Session, asked: RequestContext) -> Action:
         wanted = forget.LAST
     else:
         wanted = ""
-    return Action("asked", command=f"/forget {wanted}".strip())
+    return Action("asked", NOT_YET_ERASED, command=f"/forget {wanted}".strip())
 
 
 def list_memories(_: Session, __: RequestContext) -> Action:
