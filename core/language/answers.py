@@ -15,7 +15,9 @@ _CONFIRM, _LATE_YES, _FILLER = (
 _SHAPES = {
     "yes": "(?:(?:{firm_yes}|{easy_yes}){pause}*){{1,3}}{thanks}?{pause}*",
     "firm": "(?:{easy_yes}{pause}*){{0,2}}{firm_yes}(?![a-z])",
-    "opens_with_yes": r"(?:{hesitation}{pause}*)?(?:{firm_yes}|{easy_yes}|{hesitation})(?:{pause}|$)",
+    "opens_with_yes": (
+        "(?:{hesitation}{pause}*)?(?:{firm_yes}|{easy_yes}|{hesitation})(?:{pause}|$)"
+    ),
     "no": r"(?:{no}{pause}*){{1,2}}{thanks}?\W*",
 }
 

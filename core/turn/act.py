@@ -19,8 +19,8 @@ from core.understanding.reading import Request, RequestName
 UNREMARKED = ("plan", "outcome")  # told, and not asked for, so nothing is said of them
 
 _ANSWERED = (
-    "They are answering the program's question: “{question}” It acts on that and tells them the result itself, "
-    "so don't say what was or wasn't done."
+    "They are answering the program's question: “{question}” It acts on that and tells them the "
+    "result itself, so don't say what was or wasn't done."
 )
 _CANNOT_LOOK = Action(
     "refused", "You can't open links or look up anything current. Say so, and don't guess."
