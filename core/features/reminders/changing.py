@@ -8,42 +8,35 @@ from sqlmodel import Session
 
 from core.features.reminders import stored, targets
 from core.features.reminders.questions import ask_when, ask_which
-from core.features.reminders.saving import (
-    SETS,
-    SNOOZE_WORD,
-    is_same,
-    new_entry,
-    put,
-    schedules_of,
-)
+from core.features.reminders.saving import is_same, new_entry, put, schedules_of
 from core.features.reminders.setting import set_new
 from core.language.dates.find import aligned, mentions
 from core.language.dates.resolve import Unclear
 from core.language.dates.schedule import Schedule, wall_clock
 from core.language.dates.written import read_moment, write_schedule
-from core.language.patterns import Pattern
 from core.language.text import clean, fold
 from core.turn.actions import Action
 from core.turn.context import TurnContext
 from core.turn.features import RequestContext
-from core.understanding.local.requests.reminders_matching import matching, terms
+from core.understanding.local.requests.reminders_existing import just_rang
+from core.understanding.local.requests.reminders_matching import matching, rule, terms
+from core.understanding.local.requests.reminders_replies import SETS
 from core.understanding.reading import Request
-
-_NAMES_REMINDER = Pattern("reminders.noun")
 
 
 def change(session: Session, call: RequestContext) -> Action | None:
     """The handler of ``change_reminder``. What the request leaves out stays as it is."""
     context, request = call.context, _with_time_asked_for(call)
     words = clean(request.text or "")
-    if request.number is None and (_is_snooze(call, words) or _answers_when(call, words)):
+    answers_when = not words and targets.open_question(call, *SETS)
+    if request.number is None and (answers_when or _is_snooze(call, words)):
         again = request.model_copy(update={"do": "remind", "text": None})
         return set_new(session, replace(call, request=again))
     shown, keys = targets.listed(session, call), targets.meant(call, words)
     timed = any((request.at, request.repeat, request.parts, request.doubt))
     if request.number is None and call.edits and (not words or not keys):
         keys = [each.key for each in stored.set_in(session, context.person.id, call.edits)]
-    elif request.number is None and not keys and not timed and _has_just_set(call):
+    elif request.number is None and not keys and not timed and _just_set_by(call):
         keys = targets.meant(call, None)  # "Make that: call Dad" gives only the new words.
     found = [entry for entry in shown if entry.key in keys]
     if len(found) != 1:
@@ -52,7 +45,7 @@ def change(session: Session, call: RequestContext) -> Action | None:
     if entry.key in targets.removed_before(call):
         return None
     rang, old = call.agenda.rang, entry.reminder
-    if rang and rang.key == entry.key and SNOOZE_WORD.search(fold(request.quote)):
+    if rang and rang.key == entry.key and rule("snooze_word").search(fold(request.quote)):
         again = request.model_copy(update={"do": "remind", "text": rang.text, "number": None})
         return set_new(session, replace(call, request=again))
 
@@ -78,9 +71,9 @@ def change(session: Session, call: RequestContext) -> Action | None:
         else new_entry(context, each.model_copy(update={"name": ""}))
         for each in wanted
     ]
-    if _has_just_set(call) and call.agenda.question and call.agenda.question.request:
+    if first := _just_set_by(call):
         # So that "never mind" still takes back a new reminder whose time was then corrected.
-        request = request.model_copy(update={"do": call.agenda.question.request.do})
+        request = request.model_copy(update={"do": first.do})
     return put(session, call, request, adds, (entry.key,))
 
 
@@ -94,9 +87,10 @@ def _with_time_asked_for(call: RequestContext) -> Request:
     return request if given else request.model_copy(update=earlier)
 
 
-def _has_just_set(call: RequestContext) -> bool:
+def _just_set_by(call: RequestContext) -> Request | None:
     asked = call.agenda.question
-    return bool(asked and asked.request and not asked.text and asked.request.do in SETS)
+    request = asked.request if asked and not asked.text else None
+    return request if request and request.do in SETS else None
 
 
 def _is_snooze(call: RequestContext, words: str) -> bool:
@@ -105,18 +99,14 @@ def _is_snooze(call: RequestContext, words: str) -> bool:
     if rang is None or any(item.key == rang.key for item in call.agenda.reminders):
         return False
     if not words:
-        return not _has_just_set(call) and targets.just_rang(call) is not None
+        return not _just_set_by(call) and just_rang(call.agenda) is not None
     return bool(matching(words, call.agenda, (rang,))) and not targets.meant(call, words)
-
-
-def _answers_when(call: RequestContext, words: str) -> bool:
-    return not words and targets.open_question(call, *SETS) is not None
 
 
 def _reworded(old: str, words: str, request: Request, *, timed: bool) -> str:
     """A model often gives ``text`` only to say which reminder it means, in words of its own."""
     added, said = terms(words) - terms(old), terms(request.quote)
-    if not added & said or _NAMES_REMINDER.search(fold(words)):
+    if not added & said or rule("noun").search(fold(words)):
         return old
     if timed:
         return words if request.number is not None and added <= said else old

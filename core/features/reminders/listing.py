@@ -3,7 +3,7 @@
 from sqlmodel import Session
 
 from core.features.reminders import targets
-from core.features.reminders.questions import NONE, ask_which, line, numbered
+from core.features.reminders.questions import NONE, ask_when, ask_which, line, numbered
 from core.features.reminders.stored import ReminderChange
 from core.language.catalogue import Text
 from core.turn.actions import Action
@@ -12,6 +12,7 @@ from core.turn.outcome import Reply
 from core.understanding.agenda import Question
 from core.understanding.local.requests import reminders_existing
 from core.understanding.local.requests.reminders_matching import is_everything, numbers
+from core.understanding.local.requests.reminders_replies import SETS
 
 _HOW = Text("Try “remind me tomorrow at 5pm to call Mum”, or /remind every Monday 9:00 stand-up.")
 _LIST = Text("Your reminders ({zone}):\n{lines}\nTo cancel one: /remind cancel 1")
@@ -46,7 +47,8 @@ def cancel(session: Session, call: RequestContext) -> Action | None:
         note = "Nothing is cancelled yet: they are being asked to confirm that all should go."
         return Action("asked", note, command="/remind cancel all")
     unnamed = request.number is None and not request.text and not everything
-    if unnamed and _drops_question(call):
+    # "Never mind", said to a question, is about that question.
+    if unnamed and targets.open_question(call, *SETS, "change_reminder", "cancel_reminder"):
         note = "They dropped their request, so no reminder was set, changed or cancelled."
         return Action("done", note, Reply(_DROPPED(context.language)))
 
@@ -55,6 +57,8 @@ def cancel(session: Session, call: RequestContext) -> Action | None:
     together = numbers(request.text or "") or (unnamed and reminders_existing.just_set(call.agenda))
     if not found or (len(found) > 1 and not together):
         return ask_which(call, shown, found=bool(found) or unnamed)
+    if request.doubt:
+        return ask_when(call, request, request.doubt, (found[0].key,))
     if not (found := [entry for entry in found if entry.key not in targets.removed_before(call)]):
         return None
     text = _CANCELLED(context.language, lines="\n".join(line(context, e.reminder) for e in found))
@@ -71,9 +75,3 @@ def _means_everything(call: RequestContext) -> bool:
     quoted = reminders_existing.cancel(request.quote, call.agenda)
     by_kind = any(each.kind == "everything" for each in (request, *quoted))
     return by_kind or (request.number is None and is_everything(request.text or ""))
-
-
-def _drops_question(call: RequestContext) -> bool:
-    """ "Never mind", said to a question, is about that question."""
-    about = ("remind", "write_to_me", "change_reminder", "cancel_reminder")
-    return targets.open_question(call, *about) is not None

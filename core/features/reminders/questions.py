@@ -7,7 +7,7 @@ from core.delivery.messages import Button
 from core.features.reminders.stored import MAX_LENGTH, Reminder, ReminderEntry
 from core.language.catalogue import Language, Text
 from core.language.dates.describe import day_name, describe
-from core.language.dates.resolve import MAX_YEARS, MIN_REPEAT_MINUTES, Doubt
+from core.language.dates.resolve import MAX_YEARS, MIN_REPEAT_MINUTES, Doubt, resolve
 from core.turn.actions import Action
 from core.turn.context import TurnContext
 from core.turn.features import RequestContext
@@ -19,6 +19,7 @@ _WHEN = Text("When should I remind you?")
 _QUESTIONS: dict[Doubt, Text] = {
     "what_time": Text("At what time?"),
     "which_day": Text("On which day?"),
+    "either": Text("On which day?"),
     "past": Text("That time has already passed. {when}"),
     "no_such": Text("There's no such date or time. {when}"),
     "too_far": Text("I can look up to {years} years ahead. {when}").filled(years=MAX_YEARS),
@@ -31,6 +32,11 @@ _QUESTIONS: dict[Doubt, Text] = {
 _WHEN_TO = {
     "write_to_me": Text("When should I write?"),
     "change_reminder": Text("When should it be instead?"),
+}
+_WANTED = Text("Do you want a reminder? ({what})")
+_WHETHER = {
+    "change_reminder": Text("Do you want me to move the reminder “{what}”?"),
+    "cancel_reminder": Text("Do you want me to cancel the reminder “{what}”?"),
 }
 _EITHER = Text("Do you mean {first} or {second}?")
 _ONE_AT_A_TIME = Text("There's another that I haven't set, as its time wasn't clear. Ask me again.")
@@ -52,13 +58,18 @@ def ask_when(
         return Action("refused", note, Reply(_ONE_AT_A_TIME(language)))
     picks = _picks(request.choices, call.context)
     when = _WHEN_TO.get(request.do, _WHEN)
-    if len(picks) == 2:
+    if doubt == "whether":
+        context, note = call.context, "No reminder was set, changed or cancelled."
+        what = next((item.text for item in call.agenda.reminders if item.key in keys), "")
+        if request.do not in _WHETHER and request.parts:
+            schedule = resolve(request.parts, context.now, context.zone)
+            what = line(context, Reminder(what=request.text or "", schedule=schedule))
+        text = _WHETHER.get(request.do, _WANTED)(language, what=what)
+    elif len(picks) == 2:
         first, second = picks
         text = _EITHER(language, first=first, second=second)
     else:
-        text = _QUESTIONS.get("which_day" if doubt == "either" else doubt, when)(
-            language, when=when
-        )
+        text = _QUESTIONS.get(doubt, when)(language, when=when)
     buttons = tuple(Button(label=label, command=f"/remind {pick}") for label, pick in picks.items())
     # Enough of the text is kept to tell later that it is too long.
     kept = {"doubt": doubt, "text": request.text and request.text[: MAX_LENGTH + 1], "quote": ""}

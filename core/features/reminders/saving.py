@@ -21,7 +21,6 @@ from core.language.dates.describe import describe
 from core.language.dates.resolve import Unclear
 from core.language.dates.schedule import Schedule
 from core.language.dates.written import read_schedules
-from core.language.patterns import Pattern
 from core.language.text import fold
 from core.turn.actions import Action
 from core.turn.context import TurnContext
@@ -31,8 +30,6 @@ from core.understanding.agenda import Question
 from core.understanding.reading import Request
 
 CORRECTION_STANDS = timedelta(minutes=10)
-SETS = ("remind", "write_to_me")
-SNOOZE_WORD = Pattern("reminders.snooze_word")
 _SAME_MOMENT = timedelta(seconds=30)  # an edited countdown is read again from a moment before
 
 _SET = Text("I'll remind you {when}: {what}")

@@ -5,8 +5,6 @@ from sqlmodel import Session
 from core.features.reminders import stored, targets
 from core.features.reminders.questions import ask_when
 from core.features.reminders.saving import (
-    SETS,
-    SNOOZE_WORD,
     is_among,
     may_compose,
     new_entry,
@@ -14,18 +12,15 @@ from core.features.reminders.saving import (
     schedules_of,
     unlikeness,
 )
-from core.features.reminders.stored import (
-    Reminder,
-    ReminderChange,
-)
+from core.features.reminders.stored import Reminder, ReminderChange
 from core.language.dates.resolve import Unclear
-from core.language.patterns import Pattern
 from core.language.text import clean, fold
 from core.turn.actions import Action
 from core.turn.features import RequestContext
+from core.understanding.local.requests.reminders_existing import just_rang
+from core.understanding.local.requests.reminders_matching import rule
+from core.understanding.local.requests.reminders_replies import SETS
 from core.understanding.reading import Request
-
-_TIMER_WORD = Pattern("reminders.timer_word")
 
 
 def set_new(session: Session, call: RequestContext) -> Action | None:
@@ -58,7 +53,7 @@ def _completed(call: RequestContext) -> tuple[Request, tuple[str, ...]]:
     """The request with what it leaves to be understood, and the keys of what it replaces."""
     request, rang, quote = call.request, call.agenda.rang, fold(call.request.quote)
     text, repeat, keys = clean(request.text or ""), request.repeat, ()
-    is_timer = _TIMER_WORD.search(quote) and not SNOOZE_WORD.search(quote)
+    is_timer = rule("timer_word").search(quote) and not rule("snooze_word").search(quote)
     asked = None if is_timer else targets.open_question(call, *SETS)
     if asked and asked.request and (not text or fold(text) == fold(asked.request.text or "")):
         earlier = asked.request
@@ -67,8 +62,8 @@ def _completed(call: RequestContext) -> tuple[Request, tuple[str, ...]]:
         filled = {"do": earlier.do, "text": earlier.text, "repeat": repeat}
         return request.model_copy(update=filled), asked.keys
     if rang and request.do == "remind" and not is_timer:
-        snoozes = SNOOZE_WORD.search(quote)
-        if not text and (snoozes or targets.just_rang(call)):
+        snoozes = rule("snooze_word").search(quote)
+        if not text and (snoozes or just_rang(call.agenda)):
             text = rang.text
         if snoozes and text == rang.text and repeat == rang.repeat:
             repeat = None  # A snooze rings once, and the series goes on as it was.

@@ -5,8 +5,8 @@ from sqlmodel import Session
 from core.features.reminders import stored
 from core.features.reminders.stored import ReminderChange, ReminderEntry
 from core.turn.features import RequestContext
-from core.understanding.agenda import AgendaItem, Question
-from core.understanding.local.requests.reminders_existing import just_set, rang_just_now
+from core.understanding.agenda import Question
+from core.understanding.local.requests.reminders_existing import just_rang, just_set
 from core.understanding.local.requests.reminders_matching import matching, numbers, terms
 
 
@@ -31,11 +31,6 @@ def open_question(call: RequestContext, *about: str) -> Question | None:
     return asked if asked and asked.text and asked.request and asked.request.do in about else None
 
 
-def just_rang(call: RequestContext) -> AgendaItem | None:
-    """The one that rang, if that was so lately that "it" can only mean that one."""
-    return call.agenda.rang if rang_just_now(call.agenda) else None
-
-
 def meant(call: RequestContext, words: str | None) -> list[str]:
     """The keys of those that the request may mean: by its number, by ``words``, or by context."""
     agenda, number = call.agenda, call.request.number
@@ -46,6 +41,6 @@ def meant(call: RequestContext, words: str | None) -> list[str]:
         return [item.key for item in matching(words, agenda, agenda.reminders)]
     if recent := just_set(agenda):
         return [keys[each - 1] for each in recent]
-    if rang := just_rang(call):
+    if rang := just_rang(agenda):
         return [rang.key] if rang.key in keys else []
     return keys

@@ -5,30 +5,28 @@ from functools import partial
 from core.features.checkins.writing import oversteps
 from core.features.reminders.stored import Reminder
 from core.language.catalogue import Text
-from core.language.patterns import Pattern
 from core.language.text import fold
 from core.models.framing import clip
 from core.render.directive import Directive
 from core.routing.route import Route
 from core.turn.context import TurnContext
 from core.turn.initiative import Purpose
+from core.understanding.local.requests.reminders_matching import rule
 
 _GUIDANCE = (
     "They asked you to write to them at this time{about}. Write that message now, in fresh words, "
     "unlike any that you have sent before. Don't call it a reminder or mention the arrangement, "
     "and don't remark on any silence."
 )
-_NAMES_REMINDER = Pattern("reminders.noun")
-_JUST_CHECKING = Pattern("reminders.just_checking")
 _GREETINGS = {
-    Pattern("reminders.good_night"): (
+    rule("good_night"): (
         Text("Good night. Sleep well."),
         Text("Good night. Whatever is left can wait for tomorrow."),
         Text("That's the day done. Good night."),
         Text("Good night. I hope sleep comes easily."),
         Text("Time to put the day down. Good night."),
     ),
-    Pattern("reminders.good_morning"): (
+    rule("good_morning"): (
         Text("Good morning. I hope the day starts gently."),
         Text("Good morning! I hope you slept well."),
         Text("Morning. One thing at a time today."),
@@ -72,14 +70,14 @@ def purpose(context: TurnContext, reminder: Reminder) -> Purpose:
 
 def _accepts(what: str, bubbles: tuple[str, ...]) -> bool:
     text = "\n".join(bubbles)
-    like_a_reminder = _NAMES_REMINDER.search(fold(text)) and not _NAMES_REMINDER.search(fold(what))
+    like_a_reminder = rule("noun").search(fold(text)) and not rule("noun").search(fold(what))
     return not like_a_reminder and not oversteps(text)
 
 
 def _written_line(context: TurnContext, what: str, _: Directive) -> tuple[str, ...]:
     """One that hasn't been said, or else the one said longest ago."""
     plain, today = fold(what), context.now.astimezone(context.zone).toordinal()
-    other = _ABOUT if what and not _JUST_CHECKING.search(plain) else _CHECKING
+    other = _ABOUT if what and not rule("just_checking").search(plain) else _CHECKING
     texts = next((lines for words, lines in _GREETINGS.items() if words.search(plain)), other)
     lines = [text(context.language, what=what) for text in texts]
     said = "\n".join(line.text for line in context.history if line.role == "companion")

@@ -21,6 +21,7 @@ Doubt = Literal[
     "too_often",
     "lunar",
     "odd_repeat",  # a way of repeating that no schedule can keep exactly
+    "whether",  # the time is clear, but not that they are asking for anything
 ]
 
 USUAL_HOUR: dict[PartOfDay | None, int] = {

@@ -94,6 +94,7 @@ def test_what_only_sounds_like_a_request(text):
         ("Can you remember that my locker is 12?", "my locker is 12"),
         ("Long day. Don't forget I take my tea black. How are you?", "I take my tea black"),
         ("Remember this: Ana is my sister. She is 30.", "Ana is my sister. She is 30"),
+        ("pls remember im vegan, u keep forgetting", "im vegan"),
         ("帮我记住：门禁密码是4417", "门禁密码是4417"),
     ],
 )

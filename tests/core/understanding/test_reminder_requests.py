@@ -150,8 +150,12 @@ def test_a_time_that_is_half_understood_is_a_doubt(text, what):
         "Setting a 15-minute timer. Back soon",
         "please check with me before you decide. I'm away tomorrow",
         "delete the Mum messages",
-        "I need to move the dentist to Monday",
-        "I'll try again tomorrow",
+        "my mum moved to Spain",
+        "he said he'd ping me tomorrow",
+        "I can't forget her face tonight",
+        "it hit me today that I'm alone",
+        "the reminder worked",
+        "sorry, I'm so tired today",
         "会议改到三点了",
         "ugh, don't remind me",
         "my boss will text me at 5",
@@ -250,6 +254,62 @@ def test_asking_for_a_message(text, at, repeat):
 )
 def test_several_requests_in_one_message(text, wanted):
     assert [when(request) for request in find(text, BUSY)] == wanted
+
+
+def brief(request):
+    return request.do, request.text or request.number, when(request) or request.doubt
+
+
+@pytest.mark.parametrize(
+    ("text", "first", "second"),
+    [
+        ("明天八点提醒我吃药，九点开会", "吃药", ("开会", "whether")),
+        ("明天八点提醒我吃药十点提醒我开会", "吃药", ("开会", "11 10:00")),
+        ("明天早上八点提醒我吃药，晚上八点再提醒一次", "吃药", ("吃药", "11 20:00")),
+        ("remind me at 5pm to eat and call Jo at 7pm", "eat", ("call Jo", "whether")),
+        ("remind me at 5pm to eat and again at 9pm", "eat", ("eat", "10 21:00")),
+        ("remind me at 5pm to wash and dry and at 6pm to run", "wash and dry", ("run", "10 18:00")),
+    ],
+)
+def test_a_second_time_is_never_left_in_the_first_task(text, first, second):
+    one, other = find(text, EMPTY)
+    assert (one.text, one.doubt, brief(other)[1:]) == (first, None, second)
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("每天早上八点提醒我吃药，吃到下周三", ("remind", "吃药", "odd_repeat")),
+        ("remind me daily at 8am to revise until my exam", ("remind", "revise", "odd_repeat")),
+        ("can you remind me at 9pm to pack? just tonight", ("remind", "pack", "10 21:00")),
+        ("bully me at 7pm into studying", ("remind", "studying", "whether")),
+        ("明天九点催我交报告", ("remind", "交报告", "whether")),
+        ("I'd like an alert for the parcel", ("remind", "the parcel", "when")),
+        ("I need to move the dentist to Monday", ("change_reminder", 3, "whether")),
+        ("吃药那个不用了", ("cancel_reminder", 4, "whether")),
+        ("drop the dentist one", ("cancel_reminder", 3, None)),
+    ],
+)
+def test_what_is_plain_is_done_and_the_rest_is_asked(text, wanted):
+    assert list(map(brief, find(text, BUSY))) == [wanted]
+
+
+@pytest.mark.parametrize(
+    ("text", "at"),
+    [
+        ("10 more mins", "10 10:10"),
+        ("等半小时吧", "10 10:30"),
+        ("I'll try again tomorrow", "whether"),
+    ],
+)
+def test_a_time_and_a_second_thought_just_after_a_ring(text, at):
+    assert list(map(brief, find(text, RANG))) == [("remind", "feed the cat", at)]
+
+
+def test_a_long_message_gets_a_question_only_where_it_plainly_asks():
+    story = "It has been such a hard week and I can't think straight. " * 8
+    assert find(story + "Set an alarm for it, maybe.", EMPTY) == []
+    assert [each.doubt for each in find(story + "Remind me to eat.", EMPTY)] == ["when"]
 
 
 def test_in_a_long_message_only_the_sentence_that_asks_is_read():

@@ -1,17 +1,12 @@
 """The requests in a message, as far as rules can find them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 
 from core.understanding.agenda import Agenda
 from core.understanding.local.requests import answers, contact, memory, plans, reminders
 from core.understanding.reading import Request
 
-RULES: tuple[Callable[[str, Agenda], Iterable[Request]], ...] = (
-    reminders.find,
-    memory.find,
-    contact.find,
-    plans.find,
-)
+RULES = (reminders.find, memory.find, contact.find, plans.find)
 
 
 def find_requests(

@@ -10,7 +10,7 @@ from typing import get_args
 import regex
 
 from core.language.catalogue import Language, languages
-from core.language.dates.find import Mention, aligned, mentions, with_context
+from core.language.dates.find import GAP, Mention, aligned, mentions, with_context, without
 from core.language.dates.parts import Parts
 from core.language.dates.resolve import guess
 from core.language.dates.schedule import wall_clock
@@ -97,11 +97,8 @@ def _clauses(text: str, folded: str) -> list[_Clause]:
     for sentence in _SENTENCE.finditer(folded):
         quote = text[sentence.start() : sentence.end()].strip()[:_QUOTE_LIMIT]
         breaks = _pattern("clause_break").finditer(folded, *sentence.span())
-        edges = [
-            sentence.start(),
-            *(edge for each in breaks for edge in each.span()),
-            sentence.end(),
-        ]
+        inner = (edge for each in breaks for edge in each.span())
+        edges = [sentence.start(), *inner, sentence.end()]
         for start, end in zip(edges[::2], edges[1::2], strict=True):
             if not _says("reminder", folded[start:end]):
                 own = (t for t in times if start <= t.start < end)
@@ -113,10 +110,7 @@ def _clauses(text: str, folded: str) -> list[_Clause]:
 
 def _untimed(clause: _Clause) -> str:
     """The folded clause with spaces in place of its times."""
-    rest = clause.folded
-    for each in clause.times:
-        rest = rest[: each.start] + " " * (each.end - each.start) + rest[each.end :]
-    return rest
+    return without(clause.folded, clause.times).replace(GAP, " ")
 
 
 def _only_a_time(clause: _Clause) -> bool:
@@ -254,14 +248,8 @@ def _yearly(clause: _Clause, agenda: Agenda) -> Request | None:
                 day = _day_of_year(times[0].parts, clause, agenda)
                 if day is None or name is None or (other and not _says("whose", clause.folded)):
                     return None
-                return Request(
-                    do="plan",
-                    quote=clause.quote,
-                    text=name,
-                    at=_written(day),
-                    repeat="FREQ=YEARLY",
-                    kind=kind,
-                )
+                once = Request(do="plan", quote=clause.quote, text=name, at=_written(day))
+                return once.model_copy(update={"repeat": "FREQ=YEARLY", "kind": kind})
     return None
 
 

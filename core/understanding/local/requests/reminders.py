@@ -6,23 +6,20 @@ from itertools import islice, pairwise
 import regex
 
 from core.language.dates.find import MAX_TEXT, aligned, mentions
-from core.language.patterns import Pattern
 from core.understanding.agenda import Agenda
 from core.understanding.local.requests import reminders_existing as existing
 from core.understanding.local.requests import reminders_new as new
-from core.understanding.local.requests.reminders_replies import reply
-from core.understanding.local.requests.reminders_times import same_day
+from core.understanding.local.requests.reminders_matching import rule
+from core.understanding.local.requests.reminders_replies import afterthought, reply
 from core.understanding.reading import Request
 
+_SHORT = 160  # characters, up to which a hint is enough for a question
+_LONG = 400  # past which only plain words are
 _MOST_REQUESTS = 6  # looked for in one message
 
 _COMMAND = regex.compile(r"[/／]remind(?:@\w+)?(?:\s+|$)", regex.IGNORECASE)
 _SENTENCE_BREAK = regex.compile(r"[.!?;]+ +|[。!?;\n]\s*")
 _COMMA = regex.compile(r", ?")
-_WORTH_READING = Pattern("reminders.worth_reading")
-_CONJUNCTION = Pattern("reminders.conjunction")
-_COMMAND_LISTS = Pattern("reminders.command_lists")
-_COMMAND_CANCELS = Pattern("reminders.command_cancels", flags=regex.DOTALL)
 
 
 def find(text: str, agenda: Agenda) -> list[Request]:
@@ -33,35 +30,43 @@ def find(text: str, agenda: Agenda) -> list[Request]:
         return []
     if found := reply(text, agenda):
         return found
-    if not _WORTH_READING.search(aligned(text)):
-        return existing.snooze(text, agenda) if agenda.rang else []
-    for piece in _pieces(text):
-        day = same_day(found[-1].parts) if found else None
-        found += (
-            existing.snooze(piece, agenda)
-            or existing.listing(piece, before=new.start_of(piece))
-            or _first_of(piece, agenda)
-            or new.spoken(piece, agenda, day)
-        )
-    return found
+    folded = aligned(text)
+    for piece in _pieces(text) if rule("worth_reading").search(folded) else ():
+        found += _in_piece(piece, agenda, found[-1] if found else None)
+    if len(text) <= _SHORT and not any(each.text or each.do != "remind" for each in found):
+        # "No, remind me at six" names no task, so it is about the last one. A timer never is.
+        found = (not rule("timer_word").search(folded) and afterthought(text, agenda)) or found
+    if len(text) > _LONG:  # A question about a reminder is no answer to someone's story.
+        return [r for r in found if r.at or rule("explicit").search(aligned(r.quote))]
+    return found or (_half_understood(text, agenda) if len(text) <= _SHORT else [])
 
 
-def _first_of(text: str, agenda: Agenda) -> list[Request]:
-    """A change or a cancellation, unless it is the task: "remind me to stop the timer"."""
-    found = existing.cancel(text, agenda) or existing.change(text, agenda)
+def _half_understood(text: str, agenda: Agenda) -> list[Request]:
+    """Taken as talk, these could leave a person believing that the thing was done."""
+    if rule("may_list").search(folded := aligned(text)) and not rule("only_talk").search(folded):
+        return [Request(do="list_reminders", quote=text)]
+    return new.guessed(text, agenda) or existing.named(text, agenda)
+
+
+def _in_piece(text: str, agenda: Agenda, previous: Request | None) -> list[Request]:
     asks_at = new.start_of(text)
-    if found and asks_at is not None and asks_at < text.find(found[0].quote):
-        return []
-    return found
+    if found := existing.snooze(text, agenda) or existing.listing(text, before=asks_at):
+        return found
+    found = existing.cancel(text, agenda) or existing.change(text, agenda)
+    # After the asking words it is the task: "remind me to stop the timer".
+    if found and (asks_at is None or asks_at >= text.find(found[0].quote)):
+        return found
+    return new.spoken(text, agenda, previous)
 
 
 def _pieces(text: str) -> Iterator[str]:
     """The message cut between requests, at the strongest break that lies between each two."""
     folded, cut = aligned(text), 0
-    heads = sorted({*new.spans(folded), *existing.spans(folded)})
+    found = (*new.asking_words(folded), *rule("cancel_or_change").finditer(folded))
+    heads = sorted({each.span() for each in found})
     for (_, earlier_end), (later, _) in islice(pairwise(heads), _MOST_REQUESTS):
         start = max(earlier_end, cut)
-        for breaks in (_SENTENCE_BREAK, _CONJUNCTION.compiled, _COMMA):
+        for breaks in (_SENTENCE_BREAK, rule("conjunction").compiled, _COMMA):
             between = [b for b in breaks.finditer(folded, start) if b.start() <= later]
             if between and start <= later:
                 yield text[cut : between[-1].start()]
@@ -73,12 +78,14 @@ def _pieces(text: str) -> Iterator[str]:
 def _typed(args: str, agenda: Agenda) -> list[Request]:
     """What follows ``/remind``. A button that answers a question sends the same."""
     folded = aligned(args)
-    if not folded or _COMMAND_LISTS.fullmatch(folded):
+    if not folded or rule("command_lists").fullmatch(folded):
         return [Request(do="list_reminders")]
     if found := reply(args, agenda):
         return found
     # "/remind stop the oven in five minutes" has a time in it, and so cancels nothing.
-    if (cancels := _COMMAND_CANCELS.fullmatch(folded)) and not mentions(folded):
+    if (cancels := rule("command_cancels", regex.DOTALL).fullmatch(folded)) and not mentions(
+        folded
+    ):
         if cancels["all"]:
             return [Request(do="cancel_reminder", kind="everything")]
         return existing.cancelling(args, cancels["which"], agenda)

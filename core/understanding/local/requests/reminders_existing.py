@@ -1,90 +1,77 @@
 """Reading a request to list, change, snooze or cancel reminders that exist."""
 
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import islice
 
-from core.language.dates.find import aligned, answer, duration, mentions, with_context
+from core.language.dates.find import aligned, duration, mentions, with_context, without
 from core.language.dates.parts import CLOCK_FIELDS, Parts
 from core.language.dates.schedule import wall_clock
-from core.language.patterns import Match, Pattern
+from core.language.patterns import Match
 from core.understanding.agenda import Agenda, AgendaItem
 from core.understanding.local.requests.reminders_matching import (
     is_everything,
     matching,
     numbers,
+    rule,
     terms,
 )
 from core.understanding.local.requests.reminders_new import tidy
-from core.understanding.local.requests.reminders_times import timed
-from core.understanding.reading import Request
+from core.understanding.local.requests.reminders_times import only_time, timed
+from core.understanding.reading import Request, RequestName
 
-SNOOZE = timedelta(minutes=10)  # where no length is said
+SNOOZE = Parts(seconds=600)  # where no length is said
 _JUST_NOW = timedelta(minutes=30)
 
-_LISTS = Pattern("reminders.lists")
-_ASKS_TO_SEE = Pattern("reminders.asks_to_see")
-_CANCELS = Pattern("reminders.cancels")
-_CHANGES = Pattern("reminders.changes")
-_SNOOZES = Pattern("reminders.snoozes")
-_BECOMES = Pattern("reminders.becomes")
-_REWORDS = Pattern("reminders.rewords")
-_SHIFTS = Pattern("reminders.shifts")
-_NAMES_REMINDER = Pattern("reminders.names_reminder")
-_CANCEL_OR_CHANGE = Pattern("reminders.cancel_or_change")
-_ADDS = Pattern("reminders.adds")
 _MOST_TRIES = 10
-
-
-def spans(folded: str) -> Iterator[tuple[int, int]]:
-    """Where a cancellation or a change starts that names a reminder outright."""
-    return (found.span() for found in _CANCEL_OR_CHANGE.finditer(folded))
 
 
 def listing(text: str, before: int | None) -> list[Request]:
     """``before`` is where the words that ask for a new one start, if there are any."""
     folded = aligned(text)
-    found = _LISTS.search(folded)
-    if not found or _CANCELS.search(folded) or next(spans(folded), None):
+    found = rule("lists").search(folded)
+    if not found or rule("cancels").search(folded) or rule("cancel_or_change").search(folded):
         return []
-    if before is not None and (mentions(folded) or _ADDS.search(folded, before)):
+    if before is not None and (mentions(folded) or rule("adds").search(folded, before)):
         return []
-    if not _ASKS_TO_SEE.search(folded[found.start() : found.end() + 1].strip()):
+    if not rule("asks_to_see").search(folded[found.start() : found.end() + 1].strip()):
         return []
     return [Request(do="list_reminders", quote=_quote(text, found))]
 
 
 def snooze(text: str, agenda: Agenda) -> list[Request]:
-    if agenda.rang is None or not (found := _SNOOZES.search(aligned(text))):
-        return []
-    when, sure = found["when"], found["sure"] is not None
-    if not (sure or rang_just_now(agenda)):
+    """With the word itself. Just after a ring less will do: see ``reminders_replies``."""
+    if agenda.rang is None or not (found := rule("snoozes").search(aligned(text))):
         return []
     request = Request(do="remind", quote=_quote(text, found), text=agenda.rang.text or None)
-    said = answer(when)
-    if said is None and not mentions(when) and (length := duration(when)):
-        said = _after(length)
-    if said is None and (until := _BECOMES.match(when)):
-        said = answer(when[until.end() :])
-    if said is None and sure:
-        said = Parts() if tidy(when) else _after(SNOOZE)
-    elif said and said.given.keys() <= CLOCK_FIELDS and when.strip(" ,").isdigit():
-        said = Parts()  # "snooze 10" may be minutes or an hour
-    return [timed(request, said, agenda)] if said is not None else []
+    when = found["when"].strip(" ,")
+    said = None if when.isdigit() else only_time(when)  # "snooze 10" may be minutes or an hour
+    return [timed(request, said or (Parts() if tidy(when) else SNOOZE), agenda)]
 
 
-def rang_just_now(agenda: Agenda) -> bool:
-    """Whether one rang so lately that "it" would mean that one."""
+def named(text: str, agenda: Agenda) -> list[Request]:
+    """A verb of moving or dropping beside a word of one reminder's text may be meant for it."""
+    folded = aligned(text)
+    verb = rule("moves_or_drops").search(folded) if agenda.reminders else None
+    if not verb or rule("other_object").search(folded):
+        return []
+    times, items = mentions(folded), agenda.reminders
+    words = terms(rule("common").sub(" ", without(folded, times))) - terms(verb[0])
+    shared, number = max((len(words & terms(item.text)), -n) for n, item in enumerate(items, 1))
+    if not shared or (verb["needs_time"] and not times):
+        return []
+    do: RequestName = "change_reminder" if verb["moves"] else "cancel_reminder"
+    said = times[-1].parts if times else None
+    return [Request(do=do, quote=text, number=-number, parts=said, doubt="whether")]
+
+
+def just_rang(agenda: Agenda) -> AgendaItem | None:
+    """The one that rang, if that was so lately that "it" can only mean that one."""
     since = wall_clock(agenda.now - _JUST_NOW, agenda.zone)
-    return agenda.rang is not None and agenda.rang.at >= since
-
-
-def _after(length: timedelta) -> Parts:
-    return Parts(seconds=round(length.total_seconds()))
+    return agenda.rang if agenda.rang and agenda.rang.at >= since else None
 
 
 def cancel(text: str, agenda: Agenda) -> list[Request]:
-    for found in islice(_CANCELS.finditer(aligned(text)), _MOST_TRIES):
+    for found in islice(rule("cancels").finditer(aligned(text)), _MOST_TRIES):
         which = f"{found['which'] or ''} {found['more'] or ''}"
         if found["sure"] or matching(which, agenda, agenda.reminders):
             return cancelling(_quote(text, found), which, agenda)
@@ -128,42 +115,42 @@ def just_set(agenda: Agenda) -> list[int]:
 
 
 def change(text: str, agenda: Agenda, *, typed: bool = False) -> list[Request]:
-    for found in islice(_CHANGES.finditer(aligned(text)), _MOST_TRIES):
+    for found in islice(rule("changes").finditer(aligned(text)), _MOST_TRIES):
         request, rest = Request(do="change_reminder", quote=_quote(text, found)), found["rest"]
         which, said, shift = rest, None, None
-        if words := _REWORDS.search(rest):
+        if words := rule("rewords").search(rest):
             new_text = tidy(text[found.start("rest") + words.end() : found.end("rest")])
             which, request = rest[: words.start()], request.model_copy(update={"text": new_text})
-        elif (by := _SHIFTS.fullmatch(rest)) and (length := duration(by["span"])):
+        elif (by := rule("shifts").fullmatch(rest)) and (length := duration(by["span"])):
             which, shift = by["which"], -length if by["earlier"] else length
         else:
-            splits = ((rest[: b.start()], answer(rest[b.end() :])) for b in _BECOMES.finditer(rest))
+            splits = (
+                (rest[: b.start()], only_time(rest[b.end() :]))
+                for b in rule("becomes").finditer(rest)
+            )
             which, said = next((s for s in islice(splits, _MOST_TRIES) if s[1]), (rest, None))
-        named = _NAMES_REMINDER.search(which) is not None
+        by_noun = rule("names_reminder").search(which) is not None
         understood = bool(words or shift or said)
         chosen = picked(which, agenda) if terms(which) else just_set(agenda)
-        if not terms(which) and not chosen and named and len(agenda.reminders) == 1:
+        if not terms(which) and not chosen and by_noun and len(agenda.reminders) == 1:
             chosen = [] if agenda.rang else [1]
-        if typed and not (named or numbers(which) or not terms(which)):
+        if typed and not (by_noun or numbers(which) or not terms(which)):
             continue  # "/remind move the car at 5" sets one.
         # "Move it" counts only where it is plain what "it" is, and so does "set the reminder".
-        plain = chosen or (rang_just_now(agenda) and not terms(which) and not found["also_sets"])
-        if not (understood and plain) and (found["also_sets"] or not named):
+        plain = chosen or (just_rang(agenda) and not terms(which) and not found["also_sets"])
+        if not (understood and plain) and (found["also_sets"] or not by_noun):
             continue
         if len(chosen) == 1:
             return [changing(request, chosen[0], said, agenda, shift)]
-        if agenda.rang and not chosen and (said or shift) and _means_rang(which, agenda):
-            again = Request(do="remind", quote=request.quote, text=agenda.rang.text or None)
-            return [timed(again, said or _after(abs(shift or SNOOZE)), agenda)]
+        rang = agenda.rang
+        means_rang = rang and (not terms(which) or matching(which, agenda, (rang,)))
+        if rang and means_rang and not chosen and (said or shift):
+            again = Request(do="remind", quote=request.quote, text=rang.text or None)
+            later = Parts(seconds=round(abs(shift).total_seconds())) if shift else SNOOZE
+            return [timed(again, said or later, agenda)]
         which = which.strip() if terms(which) else ""
         return [request.model_copy(update={"text": which or None, "parts": said})]
     return []
-
-
-def _means_rang(which: str, agenda: Agenda) -> bool:
-    return agenda.rang is not None and bool(
-        not terms(which) or matching(which, agenda, (agenda.rang,))
-    )
 
 
 def changing(

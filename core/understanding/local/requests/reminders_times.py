@@ -2,20 +2,17 @@
 
 import regex
 
-from core.language.dates.find import Mention
+from core.language.dates.find import Mention, aligned, answer
 from core.language.dates.parts import CLOCK_FIELDS, DAY_FIELDS, Parts
 from core.language.dates.resolve import Unclear, guess, resolve
 from core.language.dates.schedule import wall_clock
 from core.language.dates.written import write_schedule
-from core.language.patterns import Match, Pattern
+from core.language.patterns import Match
 from core.understanding.agenda import Agenda
+from core.understanding.local.requests.reminders_matching import rule
 from core.understanding.reading import Request
 
 _NEW_SENTENCE = regex.compile(r"[.!?] |[。\n]")
-_OF_THE_TASK = Pattern("reminders.of_the_task")
-_DESCRIBES = Pattern("reminders.describes")
-_SETS_FOR = Pattern("reminders.sets_for")
-_AND = Pattern("reminders.and_time")
 _BESIDE = 2  # characters between the asking words and a time that is plainly theirs
 
 
@@ -27,6 +24,17 @@ def timed(request: Request, parts: Parts, agenda: Agenda) -> Request:
     except Unclear as unclear:
         fields = {"doubt": unclear.doubt, "choices": _choices(unclear.options, agenda)}
     return request.model_copy(update={**fields, "parts": parts})
+
+
+def offered(request: Request) -> Request:
+    """The request as a question of yes or no, unless there is already something to ask."""
+    unsettled = {"doubt": request.doubt or "whether", "at": None, "zone": None, "repeat": None}
+    return request.model_copy(update=unsettled)
+
+
+def only_time(text: str) -> Parts | None:
+    """The time in words that say nothing else, hesitation and courtesy aside."""
+    return answer(text) or answer(" ".join(rule("padding").sub(" ", aligned(text)).split()))
 
 
 def _choices(options: tuple[Parts, ...], agenda: Agenda) -> tuple[str, ...]:
@@ -43,12 +51,6 @@ def _choices(options: tuple[Parts, ...], agenda: Agenda) -> tuple[str, ...]:
     return tuple(sorted({each.start.date().isoformat() for each in days if each}))
 
 
-def same_day(parts: Parts | None) -> Parts | None:
-    """What a later request in the same message takes over, if it gives only an hour."""
-    kept = DAY_FIELDS | {"every", "interval", "zone"}
-    return parts and Parts(**{name: value for name, value in parts.given.items() if name in kept})
-
-
 def choose(times: list[Mention], folded: str, asks: Match) -> tuple[list[Mention], list[Parts]]:
     """The mentions that say when to remind, and each time that they name.
 
@@ -63,22 +65,26 @@ def choose(times: list[Mention], folded: str, asks: Match) -> tuple[list[Mention
     lead = min(definite, key=distance, default=None)
     far = lead is not None and distance(lead) > _BESIDE and lead.start > asks.start()
     if far:
-        free = [t for t in definite if t.start > asks.start() and not _in_task(t, folded, asks)]
+        free = [t for t in definite if t.start > asks.start() and not in_task(t, folded, asks)]
         lead = free[-1] if free else None
     if lead is None:
         return [], [Parts()]
     for earlier in reversed(definite):  # "at 8am and 8pm" is led by the first
-        if earlier.end <= lead.start and _AND.fullmatch(folded, earlier.end, lead.start):
+        if earlier.end <= lead.start and rule("and_time").fullmatch(
+            folded, earlier.end, lead.start
+        ):
             lead = earlier if _alike(earlier.parts, lead.parts) else lead
     used, parts, further = [lead], lead.parts, []
     for other in definite:
         if other is lead:
             continue
-        if _alike(parts, other.parts) and _AND.fullmatch(folded[used[-1].end : other.start]):
+        if _alike(parts, other.parts) and rule("and_time").fullmatch(
+            folded[used[-1].end : other.start]
+        ):
             further.append(other.parts)
         elif _completes(parts, other, folded, asks, far=far, lead_end=lead.end):
             parts = Parts(**(other.parts.given | parts.given))
-        elif far and other.start > asks.start() and not _in_task(other, folded, asks):
+        elif far and other.start > asks.start() and not in_task(other, folded, asks):
             return [], [Parts()]
         else:
             continue
@@ -86,11 +92,13 @@ def choose(times: list[Mention], folded: str, asks: Match) -> tuple[list[Mention
     return used, _spread([parts, *further])
 
 
-def _in_task(time: Mention, folded: str, asks: Match) -> bool:
+def in_task(time: Mention, folded: str, asks: Match) -> bool:
     before = folded[asks.end() : time.start]
-    if asks.groupdict().get("noun") is not None and _SETS_FOR.search(before):
+    if asks.groupdict().get("noun") is not None and rule("sets_for").search(before):
         return False
-    return bool(_OF_THE_TASK.search(before[-80:]) or _DESCRIBES.match(folded, time.end))
+    return bool(
+        rule("of_the_task").search(before[-80:]) or rule("describes").match(folded, time.end)
+    )
 
 
 def _spread(times: list[Parts]) -> list[Parts]:
@@ -118,11 +126,12 @@ def _completes(
         return parts.every is not None
     if (not parts.names_day and not parts.names_time) or new.given.keys() <= {"early"}:
         return True
-    if _NEW_SENTENCE.search(folded, asks.end(), max(other.start, asks.end())):
+    *earlier, sentence = _NEW_SENTENCE.split(folded[asks.end() : other.end])
+    if earlier and not only_time(sentence):
         return False
     if new.every and not parts.names_day:
         return not (new.names_time and parts.names_time)
-    if _in_task(other, folded, asks):
+    if in_task(other, folded, asks):
         return False
     if new.names_day:
         last = not folded[other.end :].strip(" .!?。")
