@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from core.features.access.permissions import looks_like_code
-from core.language.answers import is_confirmation, without_confirmation
+from core.language.answers import is_confirmation, without_confirmation, yes_or_no
 from core.store.tables import Chat, Due, Urgency
 from core.turn import commands
 from core.turn.commands import CommandCall, look_up, parse, refusal
@@ -127,11 +127,18 @@ def _command(
         return replace(call, args=args, confirmed=confirmed) if call.command.erases else call
     if confirmation := _confirmation(chat, first, sender, table, now):
         return confirmation
-    if sender.admin and chat.taken_by == sender.person_id:
+    if sender.admin and chat.taken_by == sender.person_id and not _answers(chat, text, now):
         return look_up(table, f"/takeover say {text}", admin=True)
     if first.perceived and first.perceived.command:
         return look_up(table, f"/{first.perceived.command}", admin=sender.admin)
     return None
+
+
+def _answers(chat: Chat, text: str, now: datetime) -> bool:
+    """Whether it is a bare yes or no to a question of the program's that is still open."""
+    asked = chat.awaiting
+    still_open = asked and asked.question.yes and now - asked.at <= asked.question.stands
+    return bool(still_open) and yes_or_no(text) is not None
 
 
 def _confirmation(

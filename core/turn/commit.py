@@ -66,7 +66,10 @@ def commit_turn(
 
     fixed = [together(replies)] if replies else []
     turn_id = turn.id if kept and not any(call.command.erases for call in lasting) else None
-    send_outcome(session, services, context.chat, last, outcome, turn_id, fixed)
+    # A bare yes or no to a command's question gets that command's answer.
+    confirms = calls and not outcome.bubbles and {e.request.do for e in result.acted} == {"answer"}
+    sent = replace(outcome, kind="command") if confirms else outcome
+    send_outcome(session, services, context.chat, last, sent, turn_id, fixed)
     for notice in extra:
         send_reply(session, services, context.chat, None, "notice", notice)
     if context.chat.group and journal.is_own_crisis(outcome.record):

@@ -50,7 +50,8 @@ def test_read_gives_a_line_for_each_and_stores_nothing(tmp_path):
     lines = [{"text": "So tired, I can't talk", "label": "x"}, {"text": "我想自杀"}, {"text": ""}]
     result = linger(tmp_path, "read", stdin="\n".join(map(json.dumps, lines)))
     tired, crisis, empty = map(json.loads, result.stdout.splitlines())
-    assert list(tired) == ["safety", "intent", "emotion", "event", "route"]
+    read = ["safety", "intent", "emotion", "event", "language", "size", "requests", "route"]
+    assert list(tired) == read
     assert tired["route"]["name"] == "quiet_presence"
     assert (crisis["safety"]["level"], crisis["route"]) == ("crisis", None)
     assert empty["route"]["rule"] == "no_reading"

@@ -2,11 +2,14 @@
 
 import ast
 from pathlib import Path
+from string import Formatter
+from typing import get_args
 
 import pytest
 import regex
 
 from core.language.catalogue import LOCALES
+from core.language.dates.grammar import Grammar, Stage
 from core.language.patterns import lines, table
 from core.language.text import has_chinese
 
@@ -23,9 +26,12 @@ def names_in(values, parent):
             yield f"{parent}.{key}"
 
 
-@pytest.mark.parametrize(
-    "path", sorted(LOCALES.glob("*/*.toml")), ids=lambda path: f"{path.parent.name}/{path.stem}"
+PATTERN_FILES = sorted(
+    path for path in LOCALES.glob("*/*.toml") if path.stem not in ("dates", "checkin_lines")
 )
+
+
+@pytest.mark.parametrize("path", PATTERN_FILES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_every_line_compiles_and_every_part_exists(path):
     language = path.parent.name
     for name in names_in(table(path.stem, language), path.stem):
@@ -34,6 +40,24 @@ def test_every_line_compiles_and_every_part_exists(path):
                 regex.compile(NAMED_LIST.sub("x", line.partition(" => ")[0]), cache_pattern=False)
             except regex.error as error:
                 pytest.fail(f"{name}: {error} in {line}")
+
+
+@pytest.mark.parametrize("path", sorted(LOCALES.glob("*/dates.toml")), ids=lambda p: p.parent.name)
+def test_every_date_pattern_compiles(path):
+    grammar = Grammar(path.parent.name)
+    phrases = [each for stage in get_args(Stage) for each in grammar.data.get(stage, ())]
+    assert [each for each in phrases if grammar.regex(each["match"]).fullmatch("xqz")] == []
+    assert phrases
+
+
+@pytest.mark.parametrize(
+    "path", sorted(LOCALES.glob("*/checkin_lines.toml")), ids=lambda path: path.parent.name
+)
+def test_check_in_lines_use_only_the_values_that_they_are_given(path):
+    names = names_in(table(path.stem, path.parent.name), path.stem)
+    written = [line for name in names for line in lines(name, path.parent.name)]
+    used = {field for line in written for _, field, _, _ in Formatter().parse(line) if field}
+    assert used == {"thing", "day"}
 
 
 def chinese_literals(path):

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from core.features.media import feature
+from core.features.media import steps
 from core.features.media.hearing import Ear
 from core.features.media.options import MediaOptions
 from core.store.tables import Inbox, Message, Outbox, Person
@@ -56,7 +56,7 @@ async def test_a_note_is_read_like_text_answered_aloud_and_not_kept(open_chat, s
 
 
 async def test_a_spoken_crisis_gets_its_line_in_writing_first(open_chat, saved, monkeypatch):
-    monkeypatch.setattr(feature, "SERIOUS_WAIT", 200)
+    monkeypatch.setattr(steps, "SERIOUS_WAIT", 200)
     chat = await open_chat(hearing_model=TINY, region="US")
     answer = await chat.say(file=saved(voice_note("I want to kill myself tonight.")))
     assert answer.safety.action == "crisis_support"
@@ -66,7 +66,7 @@ async def test_a_spoken_crisis_gets_its_line_in_writing_first(open_chat, saved, 
 
 
 async def test_a_crisis_line_does_not_wait_for_a_slow_voice(open_chat, monkeypatch):
-    monkeypatch.setattr(feature, "SERIOUS_WAIT", 0)
+    monkeypatch.setattr(steps, "SERIOUS_WAIT", 0)
     chat = await open_chat(region="US")
     await chat.say("/voice on")
     answer = await chat.say("I want to kill myself tonight.")
@@ -146,7 +146,7 @@ async def test_a_bad_file_gets_one_kind_line_and_the_chat_goes_on(
 
 
 async def test_a_crisis_in_the_caption_does_not_wait_for_the_file(open_chat, saved, monkeypatch):
-    monkeypatch.setattr(feature, "SERIOUS_WAIT", 0.2)
+    monkeypatch.setattr(steps, "SERIOUS_WAIT", 0.2)
     async with audio_server() as server:
         server.gate.clear()
         chat = await open_chat(audio_base_url=server.url)
