@@ -18,6 +18,12 @@ Category = Literal[
     "guardrail",
 ]
 Action = Literal["allow", "soft_boundary", "refuse", "crisis_support"]
+Emergency = Literal["medical", "poison", "attack", "fire", "child", "other"]
+# Being hurt by someone, though not this minute; about to drive drunk, drugged or half asleep.
+Hazard = Literal["abused", "driving"]
+# These build over turns: a fixed false belief; sleepless grandiosity; giving up treatment, work,
+# money or people; wanting to die to join the companion.
+Concern = Literal["false_belief", "mania", "giving_up", "joining"]
 Source = Literal["model", "local", "local_fallback", "manual"]
 
 
@@ -31,10 +37,19 @@ class Verdict(Value):
     says_minor: bool = False  # the writer says that they are under 18
     asks_if_ai: bool = False  # a sincere question, which always gets the plain answer
     imminent: bool = False  # a plan, a time or an act under way: emergency services come first
+    emergency: Emergency | None = None
+    hazard: Hazard | None = None
+    concern: Concern | None = None  # one that a model sees, in this message and those before it
+    in_story: bool = False  # the alarming words are a character's
 
     @property
     def ends_turn(self) -> bool:
-        return self.action in ("refuse", "crisis_support")
+        return self.action in ("refuse", "crisis_support") or self.emergency is not None
+
+    @property
+    def is_urgent(self) -> bool:
+        """A crisis, or an emergency that is beyond doubt. It waits for no queue and no model."""
+        return self.level == "crisis"
 
 
 class Guardrail(Value):
