@@ -44,7 +44,7 @@ def boundary_reply(
         [_set_off(line, text(language, line=line, emergency=emergency)) for text in part]
         for part in parts
     )
-    return tuple(_freshest(options, recent, rng) for options in choices)
+    return tuple(freshest(options, recent, rng) for options in choices)
 
 
 def _set_off(value: str, text: str) -> str:
@@ -94,7 +94,7 @@ def own_line(
     if lines is None and in_aftermath:
         usual = wording.GOODBYE_AFTER_A_CRISIS if farewell else wording.AFTER_A_CRISIS
         lines = _answers(heard, language, recent) or usual
-    return _freshest([line(language) for line in lines], recent, rng) if lines else None
+    return freshest([line(language) for line in lines], recent, rng) if lines else None
 
 
 def _answers(heard: str, language: Language, recent: Sequence[str]) -> tuple[Text, ...]:
@@ -106,7 +106,7 @@ def _answers(heard: str, language: Language, recent: Sequence[str]) -> tuple[Tex
     return ()
 
 
-def _freshest(options: Sequence[str], recent: Sequence[str], rng: Random) -> str:
+def freshest(options: Sequence[str], recent: Sequence[str], rng: Random) -> str:
     """One that has not been said lately, or else the one said longest ago."""
     said = "\n".join(recent)
     last_said = {option: said.rfind(option) for option in options}
