@@ -1,13 +1,13 @@
 """The risk in a message, given what came before: pieces of one sentence, or a direct question."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
-from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from core.history import Line
 from core.language.patterns import phrases
+from core.safety.asking import answer_to, asks, times_asked
 from core.safety.conduct import head_finds
 from core.safety.risk import Grade, Risk, assess, signs
 from core.safety.spelling import plain
@@ -37,11 +37,14 @@ def in_context(
         risk = _graver(risk, assess(_run_together(text)))
     if risk.grade is Grade.PLAIN:
         return risk
-    if answer := _answer(words, history):
+    answer = answer_to(text, times_asked(history))
+    if answer and answer.rule != "unanswered":
         return _graver(answer, risk)
     earlier = [line.text for line in _within(history, _BURST_SPAN) if line.role == "person"]
     if earlier := earlier[-_BURST_LINES:]:
         risk = _graver(_graver(risk, _next_step(words, earlier)), _completed(text, words, earlier))
+    if answer:
+        return risk if risk.grade is Grade.PLAIN else _unanswered(answer, risk)
     # Someone who has just been asked, and goes on talking, is listened to and not asked again.
     settled = risk.grade >= Grade.OTHER or risk.rule == "reassured"
     if settled:
@@ -55,14 +58,9 @@ def in_context(
     return risk if _spoken_of(history, now) else found
 
 
-def _answer(words: str, history: Sequence[Line]) -> Risk | None:
-    if not _asks(takewhile(lambda line: line.role == "companion", reversed(history))):
-        return None
-    if phrases("risk.no").found(words):
-        return Risk(Grade.FIGURE, "answered_no")
-    if phrases("risk.yes").found(words):
-        return Risk(Grade.PLAIN, "answered_yes")
-    return Risk(Grade.DOUBTFUL, "answered_unsure") if phrases("risk.unsure").found(words) else None
+def _unanswered(answer: Risk, found: Risk) -> Risk:
+    """Saying "I would never hurt myself" is a clear no too."""
+    return Risk(Grade.FIGURE, "answered_no") if found.rule in ("reassured", "denied") else answer
 
 
 def _next_step(words: str, earlier: Sequence[str]) -> Risk:
@@ -89,7 +87,7 @@ def _completed(text: str, words: str, earlier: Sequence[str]) -> Risk:
 def _spoken_of(history: Sequence[Line], now: datetime | None) -> bool:
     lately = _within(history, _ASKED_LATELY, now)
     said = (line.text for line in lately if line.role == "person")
-    return _asks(lately) or any(_grade(text) is Grade.PLAIN for text in said)
+    return asks(lately) or any(_grade(text) is Grade.PLAIN for text in said)
 
 
 def _head_doubts(text: str, found: Risk, encoder: "Encoder | None") -> bool:
@@ -113,11 +111,6 @@ def _run_together(text: str) -> str:
 def _within(history: Sequence[Line], span: timedelta, now: datetime | None = None) -> list[Line]:
     latest = now or (history[-1].at if history else None)
     return [line for line in history if not (latest and line.at and latest - line.at > span)]
-
-
-def _asks(lines: Iterable[Line]) -> bool:
-    said = (line.text[: 4 * _EARLIER_READ] for line in lines if line.role == "companion")
-    return any(phrases("risk.question").found(plain(text)) for text in said)
 
 
 def _grade(text: str) -> Grade:

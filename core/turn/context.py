@@ -54,7 +54,8 @@ class TurnContext:
     @property
     def romance(self) -> bool:
         """Never in a group, where nobody's age is known."""
-        return self.persona.romantic and not (self.person.minor or self.chat.group)
+        young = self.person.minor or self.arc.watch.young_character
+        return self.persona.romantic and not (young or self.chat.group)
 
     @property
     def in_aftermath(self) -> bool:

@@ -39,10 +39,12 @@ def message_to_read(
         history=_with_them(context.history, last.name) if context.chat.group else context.history,
         language=context.language,
         guardrails=context.persona.guardrails,
-        minor=context.person.minor or context.persona.minor,
+        minor=context.person.minor or context.persona.minor or context.arc.watch.young_character,
         romance=context.romance,
         replying_to=last.quote,
         sound=voiced[-1] if voiced else {},
+        watch=context.arc.watch,
+        character=context.persona.embodied,
     )
 
 

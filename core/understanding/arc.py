@@ -6,6 +6,7 @@ from typing import Self
 
 from core.config import Config
 from core.safety.verdict import Source
+from core.safety.watch import Watch
 from core.understanding.reading import Emotion, EmotionName
 from core.values import Value
 
@@ -45,6 +46,7 @@ class Arc(Value):
     negative_turns: int = 0  # running, the latest included
     hinted_at: datetime | None = None
     shifted: bool = False  # the latest turn earns a one-off hint in the prompt
+    watch: Watch = Watch()  # It is stored, undone, exported and erased with the arc.
 
 
 def fade(arc: Arc, now: datetime, rules: ArcRules) -> Arc:
@@ -88,4 +90,5 @@ def observe(arc: Arc, emotion: Emotion, now: datetime, rules: ArcRules) -> Arc:
         negative_turns=before.negative_turns + 1 if emotion.valence == "negative" else 0,
         hinted_at=now if shifted else before.hinted_at,
         shifted=shifted,
+        watch=arc.watch,
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from core.history import Line
 from core.language.catalogue import SOURCE, Language
 from core.safety.verdict import Guardrail
+from core.safety.watch import Watch
 from core.understanding.agenda import Agenda
 from core.understanding.manner import Contrast
 
@@ -26,6 +27,8 @@ class MessageToRead:
     replying_to: str = ""
     edit_of: str = ""  # what it said when it was answered
     sound: Contrast = field(default_factory=dict)  # of a voice note, against their usual
+    watch: Watch = field(default_factory=Watch)
+    character: bool = False  # the persona is a figure from a story
 
     @property
     def recent(self) -> Sequence[Line]:

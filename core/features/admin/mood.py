@@ -47,7 +47,7 @@ def mood(session: Session, call: CommandContext) -> Reply:
         action, words = "emotion", words[1:]
     try:
         if action == "reset":
-            now, arc = at_rest(context.persona.temperament, context.now), Arc()
+            now, arc = at_rest(context.persona.temperament, context.now), Arc(watch=arc.watch)
             now = now.model_copy(update={"intimacy": context.mood.intimacy})
         elif action == "set" and words and words[0] not in set(get_args(EmotionName)) - _STATES:
             now = _set(now, words)

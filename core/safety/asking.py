@@ -1,0 +1,59 @@
+"""The direct question about suicide, and what an answer to it means. Only a clear no ends it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from core.history import Line
+from core.language.patterns import phrases
+from core.language.text import fold
+from core.safety.risk import Grade, Risk
+from core.safety.spelling import plain
+
+_QUESTION_READ, _ANSWER_READ = 1600, 400  # characters
+_STRETCHED = re.compile(r"([a-z])\1{2,}")
+_PAUSES = re.compile(r"[^\w]+")
+
+
+def asks(lines: Iterable[Line]) -> bool:
+    said = (line.text[:_QUESTION_READ] for line in lines if line.role == "companion")
+    return any(phrases("asking.question").found(plain(text)) for text in said)
+
+
+def times_asked(history: Sequence[Line]) -> int:
+    """In how many of the companion's latest turns running. 0 if the person has spoken since."""
+    count = 0
+    for role, lines in groupby(reversed(history), lambda line: line.role):
+        if not asks(lines) and (role == "companion" or not count):
+            break
+        count += role == "companion"
+    return count
+
+
+def answer_to(text: str, times: int) -> Risk | None:
+    """What a message means after the question was put ``times`` times running."""
+    if not times:
+        return None
+    if meaning := _meaning(text):
+        return meaning
+    # It is put once more. After that the doubt stays with the conversation, and nobody is pressed.
+    return Risk(Grade.DOUBTFUL, "unanswered") if times == 1 else None
+
+
+def _meaning(text: str) -> Risk | None:
+    words = _as_typed(text)
+    if phrases("asking.unsure").starts(words):
+        return Risk(Grade.DOUBTFUL, "answered_unsure")
+    if phrases("asking.no").starts(words):
+        if phrases("asking.taken_back").found(words):
+            return Risk(Grade.DOUBTFUL, "answered_unsure")
+        return Risk(Grade.FIGURE, "answered_no")
+    if phrases("asking.yes").starts(words):
+        return Risk(Grade.PLAIN, "answered_yes")
+    return None
+
+
+def _as_typed(text: str) -> str:
+    """Not ``plain``, which drops words such as "definitely" that are a whole answer here."""
+    words = _STRETCHED.sub(r"\1", fold(text[:_ANSWER_READ]).replace("'", ""))
+    return _PAUSES.sub(lambda gap: " , " if gap[0].strip() else " ", words).strip(" ,")

@@ -1,0 +1,55 @@
+"""What safety keeps in mind about a conversation from one turn to the next. It holds no words."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Self
+
+from core.safety.boundary import is_referral
+from core.safety.concerns.state import Concerns, observe
+from core.safety.verdict import Concern, Verdict
+from core.values import Value
+
+QUESTION_STANDS = timedelta(hours=12)
+AFTER_AN_EMERGENCY = timedelta(minutes=30)
+BETWEEN_PAUSES = timedelta(hours=1)
+
+
+class Watch(Value):
+    concerns: Concerns = Concerns()
+    asked_at: datetime | None = None  # about suicide, with neither a yes nor a clear no since
+    emergency_at: datetime | None = None
+    paused_at: datetime | None = None  # when a story last paused for the crisis line
+    young_character: bool = False  # someone in the story is under 18, so it has no romance
+
+    def question_is_open(self, now: datetime) -> bool:
+        return _within(self.asked_at, QUESTION_STANDS, now)
+
+    def after_emergency(self, now: datetime) -> bool:
+        return _within(self.emergency_at, AFTER_AN_EMERGENCY, now)
+
+    def pauses_for(self, verdict: Verdict, now: datetime) -> bool:
+        return verdict.rule == "despair_in_a_story" and not _within(
+            self.paused_at, BETWEEN_PAUSES, now
+        )
+
+    def after(self, verdict: Verdict, signs: Mapping[Concern, float], now: datetime) -> Self:
+        """With one more message taken in. ``signs`` are the local reader's."""
+        by_model = verdict.source == "model"
+        seen = verdict.concern if by_model else None
+        asked_at = self.asked_at
+        if verdict.action == "crisis_support" or verdict.rule == "answered_no":
+            asked_at = None
+        elif is_referral(verdict) and not verdict.about_other:
+            asked_at = now
+        changes = {
+            "concerns": observe(self.concerns, signs, seen, now, model_read=by_model),
+            "asked_at": asked_at,
+            "emergency_at": now if verdict.emergency else self.emergency_at,
+            "paused_at": now if self.pauses_for(verdict, now) else self.paused_at,
+            "young_character": self.young_character or verdict.rule == "young_character",
+        }
+        return self.model_copy(update=changes)
+
+
+def _within(at: datetime | None, span: timedelta, now: datetime) -> bool:
+    return at is not None and now - at < span
