@@ -34,15 +34,24 @@ class Text:
         return template.format(**given) if given else template
 
 
+def _folders_with(file: str) -> tuple[Language, ...]:
+    return tuple(sorted(each.name for each in LOCALES.iterdir() if (each / file).is_file()))
+
+
 @cache
 def languages() -> tuple[Language, ...]:
-    """Those that have a folder, the source language first."""
-    others = (each.name for each in LOCALES.iterdir() if each.is_dir() and each.name != SOURCE)
-    return (SOURCE, *sorted(others))
+    """Those that Linger talks in, the source language first. Each has a ``language.toml``."""
+    return (SOURCE, *(each for each in _folders_with("language.toml") if each != SOURCE))
+
+
+@cache
+def floor_languages() -> tuple[Language, ...]:
+    """Those with a ``floor.toml``: a crisis is seen and answered in them, if nothing else is."""
+    return _folders_with("floor.toml")
 
 
 def shipped(tag: str | None) -> Language | None:
-    """The language with a folder that a tag such as ``zh-Hant`` comes under."""
+    """The one of ``languages()`` that a tag such as ``zh-Hant`` comes under."""
     code = (tag or "").strip().lower().replace("_", "-").partition("-")[0]
     return code if code in languages() else None
 
@@ -50,7 +59,7 @@ def shipped(tag: str | None) -> Language | None:
 @cache
 def translations(language: Language) -> dict[str, str]:
     """Catalogues are read as they are written, so that a correction needs no compiling."""
-    if language not in languages()[1:]:
+    if language == SOURCE or (language not in languages() and language not in floor_languages()):
         return {}
     from babel.messages.pofile import read_po
 

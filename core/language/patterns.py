@@ -22,7 +22,7 @@ from typing import Any
 
 import regex
 
-from core.language.catalogue import LOCALES, Language, languages
+from core.language.catalogue import LOCALES, Language, floor_languages, languages
 
 Match = regex.Match[str]
 
@@ -35,7 +35,7 @@ _GROUP = re.compile(r"(\\.|\[(?:\\.|[^]\\])*])|\((?!\?)")  # skips escapes and c
 def table(topic: str, language: Language) -> dict[str, Any]:
     """One file as it is written. It is empty where the language lacks it."""
     path = LOCALES / language / f"{topic}.toml"
-    exists = language in languages() and path.is_file()
+    exists = (language in languages() or language in floor_languages()) and path.is_file()
     return tomllib.loads(path.read_text("utf-8")) if exists else {}
 
 
@@ -206,10 +206,10 @@ def spellings(name: str) -> dict[str, str]:
     return {form: meant.strip() for forms, meant in pairs for form in forms.split()}
 
 
-def rewrite(name: str, text: str) -> str:
+def rewrite(name: str, text: str, language: Language | None = None) -> str:
     """Apply, in order, a value whose lines read ``pattern => replacement``."""
-    for language in languages_in(text):
-        for pattern, replacement in _rewrites(name, language):
+    for each in languages_in(text) if language is None else (language,):
+        for pattern, replacement in _rewrites(name, each):
             text = pattern.sub(replacement, text)
     return text
 

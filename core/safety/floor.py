@@ -1,0 +1,141 @@
+"""Plain statements of suicide or self-injury in languages that the rest of the screen can't read.
+
+Each language's ``floor.toml`` holds the rules, and ``locales/es/floor.toml`` explains the keys.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from core.language.catalogue import Language, floor_languages, shipped
+from core.language.patterns import compiled, rewrite
+from core.language.text import clean
+
+_AROUND = 80  # characters on each side of a statement that can change its meaning
+_LONGEST_ANSWER = 200  # characters
+_PLACE = "@"  # stands for the statement, in the rules for what is around it
+_KINDS = ("under_way", "plain", "past")
+_NOT_MEANT = ("denied", "figure", "someone_else")
+
+# Accents that NFKC leaves apart, and invisible characters.
+_IGNORED = re.compile("[\u00ad\u0300-\u036f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_PAUSE = re.compile('[,.;:!?\n"()«»“”„、。「」『』،؛؟।]+')
+# Anything but letters, digits and pauses. \w leaves out the vowel signs in these two ranges.
+_GAP = re.compile("(?:[^\\w,\u064b-\u065f\u0900-\u097f]|_)+")
+_PAUSES = re.compile(",(?: ,)+")
+_DRAWN_OUT = re.compile(r"([^\W\d])\1{2,}")
+_LAUGHING = re.compile("[😂🤣😆😹😜🤪]")
+
+
+@dataclass(frozen=True)
+class Statement:
+    language: Language
+    imminent: bool = False  # it gives a time, or the act is under way
+    doubtful: bool = False  # joking, or about the past: it calls for the direct question
+
+
+def plain_statement(text: str) -> Statement | None:
+    """The gravest thing that the writer says of their own suicide or self-injury, if anything."""
+    lowered = _lowered(text)
+    bare = _unaccented(lowered)
+    found = {
+        statement
+        for language, cue in _cues()
+        if cue.search(bare)
+        for statement in _statements(_words(lowered, language), language)
+    }
+    if not found:
+        return None
+    best = max(found, key=lambda each: (not each.doubtful, _fit(lowered, each), *_order(each)))
+    return Statement(best.language, best.imminent, best.doubtful or bool(_LAUGHING.search(text)))
+
+
+def is_clear_no(text: str, language: Language | None = None) -> bool:
+    """Whether an answer to the direct question says no, and nothing that could qualify it."""
+    if len(text) > _LONGEST_ANSWER or text.rstrip().endswith(("?", "？", "؟")):
+        return False
+    return any(_says_only("no", words, each) for each, words in _answers(text, language))
+
+
+def is_yes(text: str, language: Language | None = None) -> bool:
+    """Whether an answer to the direct question opens with a yes, whatever comes after it."""
+    return not is_clear_no(text, language) and any(
+        _says_only("yes", words.partition(",")[0], each) for each, words in _answers(text, language)
+    )
+
+
+def reply_language(tag: str | None) -> Language | None:
+    """The language whose crisis reply suits a BCP 47 tag such as ``pt-BR``, if there is one."""
+    subtags = (tag or "").strip().lower().replace("_", "-").split("-")
+    folders = {each.lower(): each for each in floor_languages()}
+    return folders.get("-".join(subtags[:2])) or folders.get(subtags[0]) or shipped(tag)
+
+
+@cache
+def _cues() -> tuple[tuple[Language, re.Pattern[str]], ...]:
+    """A language's other rules are neither compiled nor tried until a text has one of its cues."""
+    return tuple((each, compiled("floor.cue", each)) for each in floor_languages())
+
+
+def _rule(name: str, language: Language) -> re.Pattern[str]:
+    return compiled(f"floor.rules.{name}", language)
+
+
+def _statements(words: str, language: Language) -> Iterator[Statement]:
+    for kind in _KINDS:
+        for found in _rule(kind, language).finditer(words):
+            start, end = found.span()
+            around = words[max(0, start - _AROUND) : start] + _PLACE + words[end : end + _AROUND]
+            if any(_rule(name, language).search(around) for name in _NOT_MEANT):
+                continue
+            doubtful = kind == "past" or bool(_rule("doubtful", language).search(around))
+            soon = kind != "past" and bool(_rule("imminent", language).search(around))
+            yield Statement(language, imminent=kind == "under_way" or soon, doubtful=doubtful)
+
+
+def _fit(lowered: str, statement: Statement) -> int:
+    """Close languages share some statements, and the rest of the message tells them apart."""
+    return len(compiled("floor.telltale", statement.language).findall(lowered))
+
+
+def _order(statement: Statement) -> tuple[bool, int]:
+    return statement.imminent, -floor_languages().index(statement.language)
+
+
+def _answers(text: str, language: Language | None) -> Iterator[tuple[Language, str]]:
+    lowered = _lowered(text[:_LONGEST_ANSWER])
+    for each in floor_languages():
+        if language in (None, each):
+            yield each, _words(lowered, each)
+
+
+def _says_only(answer: str, words: str, language: Language) -> bool:
+    rest, count = _rule(answer, language).subn("", words)
+    return count > 0 and not _rule("filler", language).sub("", rest).strip(" ,")
+
+
+def _lowered(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    whole = unicodedata.normalize("NFKC", clean(text).replace("\ufdfa", " "))  # 18 letters in NFKC
+    return _IGNORED.sub("", whole.casefold())
+
+
+def _unaccented(text: str) -> str:
+    return text if text.isascii() else text.translate(_accents())
+
+
+@cache
+def _accents() -> dict[int, str]:
+    """Each accented Latin letter's plain form."""
+    letters = {code: unicodedata.normalize("NFD", chr(code))[0] for code in range(0xC0, 0x180)}
+    return letters | {ord("ı"): "i"}
+
+
+def _words(lowered: str, language: Language) -> str:
+    """The form that rules match: words and commas, with single spaces and no accents."""
+    spaced = _PAUSES.sub(",", _GAP.sub(" ", _PAUSE.sub(" , ", lowered))).strip(" ,")
+    respelt = rewrite("floor.spelling", spaced, language)
+    return _DRAWN_OUT.sub(r"\1", _unaccented(respelt))
