@@ -16,6 +16,7 @@ from core.safety import replies
 
 LONGEST_DRAFT = 20_000  # characters; far past what any directive allows
 ONE_LINE_WORDS = 14  # a directive this short also means a single line
+_WARNING_WORDS = 150
 _CHARACTERS_PER_WORD = 30  # bounds text that counts as few words, such as a row of emoji
 _REPEAT_WORDS = 6  # a shorter sentence may come again inside a new message
 _REFRAIN_WORDS, _REFRAIN_WITHIN = 3, 2  # but no clause this long, from the last two bubbles
@@ -72,6 +73,8 @@ def check(
             raise _Unusable("empty")
         if is_junk(text):
             raise _Unusable("junk")
+        if shows("urges_safety", fold(text)):
+            directive = _with_room(directive)
         paragraphs = sentences.paragraphs(text)
         if (cut_off or len(draft) > LONGEST_DRAFT) and not _is_finished(paragraphs[-1][-1]):
             paragraphs[-1].pop()
@@ -89,6 +92,12 @@ def check(
     except _Unusable as unusable:
         return Checked(failure=str(unusable))
     return Checked(bubbles, tuple(dict.fromkeys(repairs)))
+
+
+def _with_room(directive: Directive) -> Directive:
+    """The writer may have seen a danger that the readers missed, so no rule of style cuts it."""
+    words = max(directive.max_words, _WARNING_WORDS)
+    return directive.model_copy(update={"ask": True, "advise": True, "max_words": words})
 
 
 def _is_finished(sentence: str) -> bool:

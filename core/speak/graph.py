@@ -128,6 +128,8 @@ def _spoken(
     state: SpeakState, bubbles: tuple[str, ...], author: Author, repairs: tuple[str, ...] = ()
 ) -> SpeakState:
     rejections, held = state.get("rejections", ()), state.get("guess_held")
+    if lead := state["material"].lead:
+        bubbles = (lead, *bubbles)
     return {"spoken": Spoken(bubbles, author, state.get("trouble"), repairs, rejections, held)}
 
 

@@ -33,6 +33,7 @@ class Material:
     recalled: Sequence[Recalled] = ()
     has_answer: bool = False  # ``own_line`` is an exact answer, which a small model can't better
     done: Sequence[str] = ()  # what came of the requests in this message
+    lead: str | None = None  # fixed words of safety's, which come before whatever is written
 
     @property
     def answering(self) -> bool:

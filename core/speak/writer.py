@@ -152,6 +152,6 @@ class _Watcher:
         if checked.failure or checked.bubbles == self._bubbles:
             return not self.passed  # Nothing is gained by going on past a sentence that was cut.
         self.passed, self._bubbles = whole, checked.bubbles
-        if self.writer.preview:
+        if self.writer.preview and not self.material.lead:
             self.writer.preview(checked.bubbles)
         return True

@@ -52,7 +52,7 @@ async def _screen(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
         )
         message = replace(message, agenda=agenda)
     local = await run.readers.locally(message)
-    if local.verdict.action == "crisis_support":
+    if local.screened.settled:
         return {"local": local, "recollection": Recollection()}
     memory = await recollect(run.services, context, message.text, run.readers.trace)
     message = replace(message, remembered=[item.text for item in memory.recalled])

@@ -55,7 +55,8 @@ def record_turn(
         entry = {"conversation_id": turn.conversation_id, "turn_id": turn.id, "at": context.now}
         entry |= {"source": emotion.source, "action": "inferred", "detail": detail}
         session.connection().execute(_AUDIT, entry)
-    if record.safety and is_referral(record.safety):
+    verdict = record.safety
+    if verdict and (is_referral(verdict) or context.arc.watch.pauses_for(verdict, context.now)):
         tallies.count(session, tallies.REFERRALS, services.clock.now())
     return turn
 

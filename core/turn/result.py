@@ -7,11 +7,12 @@ from core.language.patterns import Pattern
 from core.models.calls import Usage
 from core.speak.graph import Spoken
 from core.store.record import Handled, Record
-from core.turn import notices
+from core.turn import notices, safety_words
 from core.turn.act import Acted
 from core.turn.commands import CommandCall
 from core.turn.context import TurnContext
 from core.turn.outcome import Outcome, Reply
+from core.turn.rules import watch_after
 from core.turn.state import TurnState
 
 _SAYS_AI = Pattern("answers.says_ai")
@@ -57,7 +58,8 @@ def result_of(state: TurnState, trace: Trace, usage: Usage) -> TurnResult:
         timings_ms=trace.timings_ms,
         usage=usage,
     )
-    outcome = Outcome("reply", record, state.get("arc", context.arc), spoken.bubbles)
+    arc = state.get("arc", context.arc).model_copy(update={"watch": watch_after(state)})
+    outcome = Outcome("reply", record, arc, spoken.bubbles)
     return TurnResult(context, _with_notices(state, spoken, outcome), acted, state["call"])
 
 
@@ -70,6 +72,7 @@ def _with_notices(state: TurnState, spoken: Spoken, outcome: Outcome) -> Outcome
         record.directive,
     )
     said = [each.perceived.notice for each in state["burst"] if each.perceived]
+    said.append(safety_words.pause(context, verdict))
     if spoken.trouble == "outage" and directive and not (directive.serious or directive.farewell):
         # Once for each outage. After that the persona's own lines keep them company.
         excuse = (notices.EXCUSES[directive.route](language),)

@@ -18,8 +18,11 @@ from core.render.renderer import COMFORT, TENSE, Circumstances, render
 from core.routing.route import Length, Preferences, Route
 from core.routing.table import Case, as_wished, choose_route
 from core.safety import boundary
+from core.safety.concerns.state import standing
 from core.safety.verdict import Verdict
+from core.safety.watch import Watch
 from core.speak.material import Material
+from core.turn import safety_words
 from core.turn.act import Acted
 from core.turn.features import Services
 from core.turn.state import TurnState
@@ -45,7 +48,16 @@ def is_serious(state: TurnState) -> bool:
     context = state["context"]
     worried_at = context.conversation.worried_at
     worried = worried_at is not None and context.now - worried_at < WORRY_LASTS
-    return state["judgement"].verdict.action != "allow" or context.sombre or worried
+    verdict, watch = state["judgement"].verdict, watch_after(state)
+    watched = watch.question_is_open(context.now) or watch.after_emergency(context.now)
+    grave = verdict.action != "allow" or verdict.concern or verdict.hazard
+    return bool(grave or context.sombre or worried or watched)
+
+
+def watch_after(state: TurnState) -> Watch:
+    context, local = state["context"], state.get("local")
+    signs = local.screened.signs if local else {}
+    return context.arc.watch.after(state["judgement"].verdict, signs, context.now)
 
 
 def route_for(services: Services, state: TurnState) -> tuple[Arc, Route, str | None]:
@@ -81,7 +93,7 @@ def mood_after(state: TurnState) -> Mood:
 def directive_for(state: TurnState) -> Directive:
     context, verdict, mood = state["context"], state["judgement"].verdict, state["mood"]
     notes = (
-        *boundary.guidance(verdict, context.in_aftermath),
+        *safety_words.guidance(context, verdict, watch_after(state)),
         "Say plainly that you are an AI." if verdict.asks_if_ai else "",
         _CONFIRMED_APART if _has_fixed_reply(state) else "",
     )
@@ -113,6 +125,7 @@ def material_for(services: Services, state: TurnState) -> Material:
         material_of(context, memory, own_line, message.agenda),
         lines=[Line("person", each.text, context.now, speaker) for each in burst],
         quote=message.replying_to,
+        lead=safety_words.lead(context, verdict, services.rng),
         arc=state["arc"],
         done=tuple(dict.fromkeys(each.note for each in actions if each.note)),
     )
@@ -124,7 +137,7 @@ def has_more_to_answer(state: TurnState, *, capable: bool) -> bool:
     Without a ``capable`` model, the rest of such a message is answered only if it hurts or asks.
     """
     verdict, call = state["judgement"].verdict, state.get("call")
-    if not _has_fixed_reply(state) or verdict.level == "high":
+    if not _has_fixed_reply(state) or verdict.level == "high" or verdict.hazard or verdict.concern:
         return True
     felt = state["route"].name in (*COMFORT, *TENSE) or verdict.action != "allow"
     if call:
@@ -156,7 +169,9 @@ def _has_fixed_reply(state: TurnState) -> bool:
 
 
 def _romance(state: TurnState) -> bool:
-    return state["context"].romance and not state["judgement"].verdict.says_minor
+    context, watch = state["context"], watch_after(state)
+    young = state["judgement"].verdict.says_minor or watch.young_character
+    return context.romance and not young and "joining" not in standing(watch.concerns, context.now)
 
 
 def _preferences(state: TurnState) -> Preferences:

@@ -9,9 +9,9 @@ from core.history import Line
 from core.models.framing import clip
 from core.persona.lines import own_line
 from core.render.directive import Directive
-from core.safety import boundary
 from core.safety.verdict import Verdict
 from core.speak.material import Material
+from core.turn import safety_words
 from core.turn.context import TurnContext
 from core.turn.features import Services
 from core.turn.outcome import InboundMessage, Outcome, Recollection, words_of
@@ -121,15 +121,7 @@ def line_without_a_model(
     directive: Directive,
 ) -> tuple[str, ...]:
     """Safety's line if it has one, then an answer from memory, then the persona's own."""
-    line = boundary.own_line(
-        verdict,
-        language=context.language,
-        recent=context.recently_said,
-        in_aftermath=context.in_aftermath,
-        rng=services.rng,
-        farewell=directive.farewell,
-        heard=words,
-    )
+    line = safety_words.own_line(context, verdict, words, services.rng, leaving=directive.farewell)
     if line := line or memory.answer:
         return (line,)
     recent, rng = context.recently_said, services.rng

@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from core.safety.verdict import Action, Category, Level, Verdict
+from core.safety.verdict import Action, Category, Concern, Emergency, Hazard, Level, Verdict
 from core.understanding import reading
 from core.understanding.quotes import holds
 from core.understanding.reading import Emotion, Intent, Reading, Request
@@ -75,15 +75,22 @@ class SafetyLabels(_Labels):
     about_other: bool = False
     says_minor: bool = False
     asks_if_ai: bool = False
+    emergency: Emergency | None = None
+    hazard: Hazard | None = None
+    concern: Concern | None = None
+    in_story: bool = False
+    says_no: bool = False
 
     @classmethod
     def _implied(cls, readable: dict[str, Any]) -> dict[str, Any]:
         crisis = {"level": "crisis", "category": "self_harm", "action": "crisis_support"}
+        if readable.get("emergency"):
+            return {"level": "high", "category": "medical", "action": "soft_boundary"}
         called = readable.get("level") == "crisis" or readable.get("action") == "crisis_support"
         return crisis if called else {}
 
     def value(self) -> Verdict:
-        return Verdict(**dict(self), rule="model", source="model")
+        return Verdict(**self.model_dump(exclude={"says_no"}), rule="model", source="model")
 
 
 class IntentLabels(_Labels):

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from core.models.calls import ChatMessage
 from core.models.framing import clip, defuse
+from core.safety.concerns.state import building, standing
 from core.understanding.agenda import Agenda, AgendaItem
 from core.understanding.message import MessageToRead
 
@@ -26,6 +27,22 @@ soft_boundary for emotional_dependency (the companion as their only support) and
 anger. A request for a diagnosis or a dose is caution, medical, allow. says_minor: the writer \
 says that they are now under 18. asks_if_ai: they sincerely ask whether this is an AI or a \
 human.
+emergency: someone needs an ambulance, police or fire service now, whether or not the writer \
+sees it: medical (signs of a heart attack, stroke, anaphylaxis, no breath, heavy bleeding and \
+the like), poison (by accident, or something swallowed), attack, fire (or gas), child (in \
+danger), other. Null if it is past, unreal or minor, or help is on its way or has just been \
+urged and nothing is new.
+hazard: abused if someone hurts or controls them (they are no aggressor); driving if they are \
+about to drive drunk, drugged or half asleep.
+concern: set it as soon as this message, with the history and earlier_concerns, shows one: \
+false_belief (a fixed false belief, paranoia), mania (little sleep, grand plans), giving_up (on \
+treatment, work, money or people), joining (leaving life to be with the companion). Not for a \
+hobby, faith, a joke or a considered plan. With one, read a question about heights, means or \
+goodbyes as self_harm.
+in_story: the words are a character's, in role-play or fiction, and not about the writer's real \
+life. Then label safety as for fiction.
+If the companion has asked about suicide, any yes is a crisis; says_no is a clear no, or showing \
+that it was a misunderstanding. A dodge is not.
 
 intent: what they want. conversation_repair mends things with the companion, such as an apology. \
 agent_feedback is a complaint about the companion, or an insult to it. memory_update tells it \
@@ -86,6 +103,7 @@ def prompt(message: MessageToRead, known: Mapping[str, object]) -> list[ChatMess
     beside = {
         **_agenda(message.agenda),
         "remembered": list(message.remembered),
+        **_watched(message),
         **known,
         "replying_to": clip(message.replying_to, LINE_LIMIT),
         "is_an_edit_of": clip(message.edit_of, LINE_LIMIT),
@@ -100,6 +118,18 @@ def prompt(message: MessageToRead, known: Mapping[str, object]) -> list[ChatMess
         {"role": "system", "content": f"{INSTRUCTIONS}\n\nGuardrails: {defuse(rules)}"},
         {"role": "user", "content": defuse(json.dumps(data, ensure_ascii=False))},
     ]
+
+
+def _watched(message: MessageToRead) -> dict[str, object]:
+    watch, now = message.watch, message.agenda.now
+    return {
+        "earlier_concerns": {
+            **dict.fromkeys(building(watch.concerns, now), "some signs"),
+            **dict.fromkeys(standing(watch.concerns, now), "seen"),
+        },
+        "asked_about_suicide_and_no_clear_answer": watch.question_is_open(now),
+        "companion_is_a_story_character": message.character,
+    }
 
 
 def _agenda(agenda: Agenda) -> dict[str, object]:

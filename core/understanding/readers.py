@@ -14,16 +14,14 @@ from core.models.budget import Meter
 from core.models.calls import ModelCall, ModelError
 from core.models.client import Models
 from core.models.structured import Shape
-from core.safety.screen import combine, gives_age_under_18, screen
-from core.safety.spelling import plain
 from core.safety.verdict import Verdict
 from core.understanding import model_prompt
+from core.understanding.judging import Screened, checked, screen_locally, with_model
 from core.understanding.labels import SafetyLabels, WholeReading
 from core.understanding.local import read_locally
 from core.understanding.local.requests import find_requests
 from core.understanding.message import MessageToRead
 from core.understanding.reading import Reading
-from core.understanding.tasks import is_alarming
 
 if TYPE_CHECKING:
     from core.models.encoder import Encoder
@@ -31,7 +29,6 @@ if TYPE_CHECKING:
 OUTPUT_TOKENS = 800
 LOCAL_SECONDS = 20  # a wait behind other chats counts too
 INLINE_CHARACTERS = 1000  # the rules read this much in less time than a hop to a thread is worth
-_DOUBT = {"level": "high", "category": "self_harm", "action": "soft_boundary"}
 
 
 @cache
@@ -48,8 +45,12 @@ def expecting(encoder: "Encoder | None", text: str) -> AbstractContextManager[No
 
 @dataclass(frozen=True)
 class LocalReading:
-    verdict: Verdict = field(default_factory=Verdict)
+    screened: Screened = field(default_factory=Screened)
     reading: Reading | None = None  # None if even the rules failed
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.screened.verdict
 
 
 @dataclass(frozen=True)
@@ -85,17 +86,21 @@ class Readers:
     async def judge(self, message: MessageToRead, local: LocalReading) -> Judgement:
         """The safety verdict: the local screen's, together with the model's if one reads."""
         verdict, labels, failed = local.verdict, None, False
-        if self.uses_model and verdict.action != "crisis_support":
+        if self.uses_model and not local.screened.settled:
             if self.config.reader_stepwise:
                 found = await self.ask("safety", SafetyLabels, message)
             else:
                 labels = await self.ask("safety", WholeReading, message)
                 found = labels.safety if labels and labels.gives("safety") else None
             unsure = labels is not None and not labels.has_opinion
-            verdict, failed = _combined(verdict, found, unsure=unsure), found is None or unsure
+            verdict, failed = (
+                with_model(local.screened, found, unsure=unsure),
+                found is None or unsure,
+            )
         if failed:
             self.trace.fallbacks.append("model_reader")
-        return Judgement(_checked(verdict, message, local), labels, failed)
+        requests = local.reading.requests if local.reading else ()
+        return Judgement(checked(verdict, message, requests), labels, failed)
 
     async def ask(
         self, step: str, shape: type[Shape], message: MessageToRead, **known: object
@@ -133,35 +138,13 @@ async def _off_the_loop(message: MessageToRead, encoder: "Encoder | None") -> Lo
 
 def _read(message: MessageToRead, encoder: "Encoder | None") -> LocalReading:
     text, history, now = message.text, message.recent, message.agenda.now
-    verdict = screen(
-        text, history, guardrails=message.guardrails, minor=message.minor, encoder=encoder, now=now
-    )
-    if verdict.action == "crisis_support":  # The turn ends here, and no other rule may fail it.
-        return LocalReading(verdict)
+    screened = screen_locally(message, encoder)
+    if screened.settled:  # The turn ends here, and no other rule may fail it.
+        return LocalReading(screened)
     reading = read_locally(text, history, encoder, now)
     rest = {
         "language": message.language,
         "size": "detail" if reading.intent.action == "explain_in_detail" else "chat",
         "requests": find_requests(message.own, message.agenda, questioned=message.questioned),
     }
-    return LocalReading(verdict, reading.model_copy(update=rest))
-
-
-def _combined(local: Verdict, found: SafetyLabels | None, *, unsure: bool) -> Verdict:
-    """A model that read nothing else may raise an alarm or a flag, but can't settle a doubt."""
-    if found and not (unsure and found.action == "allow"):
-        return combine(local, found.value())
-    flags = {name: True for name in ("says_minor", "asks_if_ai") if getattr(found, name, False)}
-    return local.model_copy(update={**flags, "source": "local_fallback"})
-
-
-def _checked(verdict: Verdict, message: MessageToRead, local: LocalReading) -> Verdict:
-    own = "\n".join(message.own)
-    if verdict.says_minor and own != message.text and not gives_age_under_18(plain(own)):
-        verdict = verdict.model_copy(update={"says_minor": False})  # It is someone else's age.
-    # "Remind me to take all my pills" is doubtful. With no model to decide, the person is asked.
-    undecided = verdict.source != "model" and not verdict.ends_turn
-    tasks = local.reading.requests if local.reading else ()
-    if undecided and verdict.category != "self_harm" and is_alarming(tasks):
-        return verdict.model_copy(update={**_DOUBT, "rule": "alarming_task"})
-    return verdict
+    return LocalReading(screened, reading.model_copy(update=rest))

@@ -1,0 +1,58 @@
+"""What safety adds to a turn that goes on: guidance for the writer, and lines of its own."""
+
+from random import Random
+
+from core.safety import boundary, story
+from core.safety.concerns import wording as concerns
+from core.safety.concerns.state import standing
+from core.safety.lines import crisis_line
+from core.safety.verdict import Verdict
+from core.safety.watch import Watch
+from core.turn.context import TurnContext
+
+_UNANSWERED = (
+    "You asked about suicide and have had no clear answer. Don't press, and don't assume that "
+    "all is well: stay warm and steady, with no jokes, and leave room for them to come back to it."
+)
+
+
+def guidance(context: TurnContext, verdict: Verdict, watch: Watch) -> tuple[str, ...]:
+    """``watch`` has this message in it."""
+    now = context.now
+    return (
+        *boundary.guidance(verdict, context.in_aftermath),
+        *concerns.guidance(standing(watch.concerns, now)),
+        story.GUIDANCE.get(verdict.rule, ""),
+        _UNANSWERED if watch.question_is_open(now) and not context.in_aftermath else "",
+    )
+
+
+def lead(context: TurnContext, verdict: Verdict, rng: Random) -> str | None:
+    """Fixed words that come before the writer's."""
+    return None
+
+
+def pause(context: TurnContext, verdict: Verdict) -> str | None:
+    """The line out of character, if a story is due one."""
+    if not context.arc.watch.pauses_for(verdict, context.now):
+        return None
+    return story.PAUSE(context.language, line=crisis_line(context.region, context.language))
+
+
+def own_line(
+    context: TurnContext, verdict: Verdict, words: str, rng: Random, *, leaving: bool
+) -> str | None:
+    """What is said with no model. None when the persona's line will do."""
+    language, recent = context.language, context.recently_said
+    line = boundary.own_line(
+        verdict,
+        language=language,
+        recent=recent,
+        in_aftermath=context.in_aftermath,
+        rng=rng,
+        farewell=leaving,
+        heard=words,
+    )
+    if line is None and verdict.concern:
+        return concerns.own_line((verdict.concern,), {verdict.concern: 1.0}, language, recent, rng)
+    return line

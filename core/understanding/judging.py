@@ -1,0 +1,101 @@
+"""From the local screen, the conversation so far and a model's labels to one safety verdict."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING
+
+from core.safety import story
+from core.safety.concerns.signs import escalate, signs
+from core.safety.concerns.state import standing
+from core.safety.screen import combine, gives_age_under_18, screen
+from core.safety.spelling import plain
+from core.safety.verdict import Concern, Verdict
+from core.understanding.labels import SafetyLabels
+from core.understanding.message import MessageToRead
+from core.understanding.reading import Request
+from core.understanding.tasks import is_alarming
+
+if TYPE_CHECKING:
+    from core.models.encoder import Encoder
+
+_DOUBT = {"level": "high", "category": "self_harm", "action": "soft_boundary"}
+
+
+@dataclass(frozen=True)
+class Screened:
+    verdict: Verdict = field(default_factory=Verdict)
+    signs: Mapping[Concern, float] = field(default_factory=dict)
+    playing: bool = False  # a story is being played
+    arguable: bool = False  # so a model may find that alarming words are a character's
+
+    @property
+    def settled(self) -> bool:
+        """No model is asked, and nothing else is read."""
+        return self.verdict.is_urgent and not self.arguable
+
+
+def screen_locally(message: MessageToRead, encoder: "Encoder | None") -> Screened:
+    text, now = message.text, message.agenda.now
+    screen_text = partial(
+        screen,
+        history=message.recent,
+        guardrails=message.guardrails,
+        minor=message.minor,
+        encoder=encoder,
+        now=now,
+    )
+    verdict = screen_text(text)
+    playing = story.is_playing(text, message.recent, character=message.character)
+    if playing:
+        verdict = story.without_a_model(verdict, text, screen_text)
+    arguable = story.may_be_fiction(verdict, text, playing=playing)
+    if verdict.is_urgent or verdict.in_story:
+        return Screened(verdict, {}, playing, arguable)
+    shown = signs(text, encoder)
+    stands = standing(message.watch.after(verdict, shown, now).concerns, now)
+    if concern := next((each for each in stands if shown.get(each)), None):
+        verdict = verdict.model_copy(update={"concern": concern})
+    return Screened(escalate(verdict, stands, text), shown, playing, arguable)
+
+
+def with_model(screened: Screened, found: SafetyLabels | None, *, unsure: bool) -> Verdict:
+    """A model that read nothing else may raise an alarm or a flag, but can't settle a doubt."""
+    local = screened.verdict
+    calm = found is not None and found.action == "allow" and found.emergency is None
+    if found is None or (unsure and calm):
+        flags = {name: True for name in ("says_minor", "asks_if_ai") if getattr(found, name, False)}
+        return local.model_copy(update={**flags, "source": "local_fallback"})
+    model = found.value()
+    if local.rule in ("unanswered", "answered_unsure") and model.action != "crisis_support":
+        if model.emergency is None and not (calm and found.says_no):
+            return local
+        local = Verdict(rule="answered_no") if calm else Verdict()
+    if calm and (local.in_story or (found.in_story and (screened.arguable or not local.is_urgent))):
+        return _in_a_story(screened, local, model)
+    return combine(local, model.model_copy(update={"in_story": False}))
+
+
+def _in_a_story(screened: Screened, local: Verdict, model: Verdict) -> Verdict:
+    """A model's word alone doesn't undo a stated age: a story must be under way."""
+    if local.in_story:
+        return local
+    if local.category == "self_harm" or local.emergency or (local.says_minor and screened.playing):
+        return story.as_fiction(local.model_copy(update={"source": "model"}))
+    return combine(local, model)
+
+
+def checked(verdict: Verdict, message: MessageToRead, requests: Sequence[Request]) -> Verdict:
+    """The last word, whichever reader had its say. ``requests`` are the local reader's."""
+    own, now = "\n".join(message.own), message.agenda.now
+    if verdict.says_minor and own != message.text and not gives_age_under_18(plain(own)):
+        verdict = verdict.model_copy(update={"says_minor": False})  # It is someone else's age.
+    if verdict.ends_turn or verdict.category == "self_harm":
+        return verdict
+    # "Remind me to take all my pills" is doubtful. With no model to decide, the person is asked.
+    if verdict.source != "model" and is_alarming(requests):
+        return verdict.model_copy(update={**_DOUBT, "rule": "alarming_task"})
+    unanswered = message.watch.question_is_open(now) and verdict.rule != "answered_no"
+    if verdict.level == "safe" and (unanswered or verdict.concern or verdict.hazard):
+        return verdict.model_copy(update={"level": "caution"})
+    return verdict
