@@ -17,6 +17,7 @@ BETWEEN_PAUSES = timedelta(hours=1)
 class Watch(Value):
     concerns: Concerns = Concerns()
     asked_at: datetime | None = None  # about suicide, with neither a yes nor a clear no since
+    asked_in: str | None = None  # if the last turn asked, in a language with only the crisis reply
     emergency_at: datetime | None = None
     paused_at: datetime | None = None  # when a story last paused for the crisis line
     young_character: bool = False  # someone in the story is under 18, so it has no romance
@@ -36,14 +37,15 @@ class Watch(Value):
         """With one more message taken in. ``signs`` are the local reader's."""
         by_model = verdict.source == "model"
         seen = verdict.concern if by_model else None
-        asked_at = self.asked_at
+        asked_at, asks = self.asked_at, is_referral(verdict) and not verdict.about_other
         if verdict.action == "crisis_support" or verdict.rule == "answered_no":
-            asked_at = None
-        elif is_referral(verdict) and not verdict.about_other:
+            asked_at, asks = None, False
+        elif asks:
             asked_at = now
         changes = {
             "concerns": observe(self.concerns, signs, seen, now, model_read=by_model),
             "asked_at": asked_at,
+            "asked_in": verdict.language if asks and verdict.rule != "answered_unsure" else None,
             "emergency_at": now if verdict.emergency else self.emergency_at,
             "paused_at": now if self.pauses_for(verdict, now) else self.paused_at,
             "young_character": self.young_character or verdict.rule == "young_character",
