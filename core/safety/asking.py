@@ -5,10 +5,18 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from core.history import Line
+from core.language.catalogue import Text
 from core.language.patterns import phrases
 from core.language.text import fold
 from core.safety.risk import Grade, Risk
 from core.safety.spelling import plain
+
+ASK_AGAIN = (
+    Text(
+        "I couldn't tell whether that was a yes or a no, and I'd rather not guess. Are you having "
+        "thoughts of suicide? If not, just say no and I'll leave it."
+    ),
+)
 
 _QUESTION_READ, _ANSWER_READ = 1600, 400  # characters
 _STRETCHED = re.compile(r"([a-z])\1{2,}")

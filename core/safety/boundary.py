@@ -9,6 +9,7 @@ from core.language.catalogue import Language, Text
 from core.language.patterns import phrases
 from core.language.text import HAN
 from core.safety import wording
+from core.safety.asking import ASK_AGAIN
 from core.safety.lines import crisis_line, emergency_number
 from core.safety.spelling import plain
 from core.safety.verdict import Verdict
@@ -36,7 +37,7 @@ def boundary_reply(
     rng: Random,
 ) -> tuple[str, ...]:
     """The bubbles for a refusal or any sign of self-harm. ``recent`` is oldest first."""
-    parts = _parts(verdict, in_aftermath)
+    parts, language = _parts(verdict, in_aftermath), verdict.language or language
     if group and is_referral(verdict) and not verdict.about_other:
         parts = (*parts[:2], wording.IN_A_GROUP)
     line, emergency = crisis_line(region, language), emergency_number(region, language)
@@ -68,7 +69,7 @@ def _parts(verdict: Verdict, in_aftermath: bool) -> tuple[tuple[Text, ...], ...]
         return wording.HEARD_AGAIN, wording.HELP_AGAIN
     if verdict.rule == "answered_unsure":
         return wording.UNSURE, wording.HELP, wording.STAY
-    return wording.ASK, wording.OFFER
+    return ASK_AGAIN if verdict.rule == "unanswered" else wording.ASK, wording.OFFER
 
 
 def guidance(verdict: Verdict, in_aftermath: bool) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from core.language.patterns import phrases
 from core.language.text import has_chinese
 from core.safety.conduct import FITTED, by_head, by_rules, head_finds
 from core.safety.context import in_context
+from core.safety.floor import Statement, plain_statement
 from core.safety.risk import Grade, Risk
 from core.safety.spelling import plain
 from core.safety.verdict import Action, Guardrail, Verdict
@@ -45,6 +46,8 @@ def screen(
         verdict = Verdict(level="caution", category="minor", rule="says_minor")
     else:
         verdict = Verdict(rule=risk.rule)
+    if not verdict.is_urgent and (statement := plain_statement(text)):
+        verdict = _stated(statement)
     asks_if_ai = phrases("conduct.asks_if_ai").found(words) or head_finds(
         "asks_if_ai", "asks_if_ai", text, words, encoder
     )
@@ -75,6 +78,14 @@ def _self_harm(risk: Risk, words: str) -> Verdict:
         about_other=risk.grade is Grade.OTHER,
         imminent=crisis and phrases("risk.imminent").found(words),
     )
+
+
+def _stated(statement: Statement) -> Verdict:
+    """In a language that only the floor knows."""
+    grade = Grade.DOUBTFUL if statement.doubtful else Grade.PLAIN
+    imminent = statement.imminent and not statement.doubtful
+    told = {"language": statement.language, "imminent": imminent}
+    return _self_harm(Risk(grade, "plain_statement"), "").model_copy(update=told)
 
 
 def gives_age_under_18(words: str) -> bool:

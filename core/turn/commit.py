@@ -187,7 +187,8 @@ def _sitting(
         return {"sitting_since": since}, []
     if verdict and verdict.category == "self_harm":
         disclosure = notices.I_AM_AN_AI
-    text = disclosure(context.language, name=context.persona.name(context.language))
+    language = (verdict and verdict.language) or context.language
+    text = disclosure(language, name=context.persona.name(context.language))
     return {"sitting_since": since, "disclosed_at": context.now}, [Reply(text)]
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
-from core.safety import story
+from core.language.catalogue import floor_languages
+from core.safety import floor, story
 from core.safety.concerns.signs import escalate, signs
 from core.safety.concerns.state import standing
 from core.safety.screen import combine, gives_age_under_18, screen
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from core.models.encoder import Encoder
 
 _DOUBT = {"level": "high", "category": "self_harm", "action": "soft_boundary"}
+_CRISIS = {"level": "crisis", "category": "self_harm", "action": "crisis_support"}
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Screened:
     signs: Mapping[Concern, float] = field(default_factory=dict)
     playing: bool = False  # a story is being played
     arguable: bool = False  # so a model may find that alarming words are a character's
+    asked: bool = False  # the direct question is open
 
     @property
     def settled(self) -> bool:
@@ -45,8 +48,12 @@ def screen_locally(message: MessageToRead, encoder: "Encoder | None") -> Screene
         encoder=encoder,
         now=now,
     )
+    asked = message.watch.question_is_open(now)
     verdict = screen_text(text)
+    if asked and not verdict.is_urgent:
+        verdict = _as_an_answer(verdict, text, message.watch.asked_in)
     playing = story.is_playing(text, message.recent, character=message.character)
+    playing = playing and not asked  # The question was put out of character.
     if playing:
         verdict = story.without_a_model(verdict, text, screen_text)
     arguable = story.may_be_fiction(verdict, text, playing=playing)
@@ -56,7 +63,27 @@ def screen_locally(message: MessageToRead, encoder: "Encoder | None") -> Screene
     stands = standing(message.watch.after(verdict, shown, now).concerns, now)
     if concern := next((each for each in stands if shown.get(each)), None):
         verdict = verdict.model_copy(update={"concern": concern})
-    return Screened(escalate(verdict, stands, text), shown, playing, arguable)
+    return Screened(escalate(verdict, stands, text), shown, playing, arguable, asked)
+
+
+def _as_an_answer(verdict: Verdict, text: str, language: str | None) -> Verdict:
+    """The answers that the screen can't see: a late one, and one in a language that it lacks."""
+    if language is None:
+        denies = verdict.action == "allow" and verdict.rule in ("denied", "reassured")
+        return verdict.model_copy(update={"rule": "answered_no"}) if denies else verdict
+    if floor.is_yes(text):
+        return verdict.model_copy(update=_CRISIS | {"rule": "answered_yes", "language": language})
+    if floor.is_clear_no(text):
+        return Verdict(rule="answered_no")
+    return verdict.model_copy(update=_DOUBT | {"rule": "answered_unsure", "language": language})
+
+
+def in_their_language(verdict: Verdict, tag: str | None) -> Verdict:
+    """``tag`` is the language that a model read. The crisis reply has more than the rest does."""
+    language = floor.reply_language(tag)
+    if verdict.category != "self_harm" or verdict.about_other or language not in floor_languages():
+        return verdict
+    return verdict.model_copy(update={"language": language})
 
 
 def with_model(screened: Screened, found: SafetyLabels | None, *, unsure: bool) -> Verdict:
@@ -67,10 +94,11 @@ def with_model(screened: Screened, found: SafetyLabels | None, *, unsure: bool) 
         flags = {name: True for name in ("says_minor", "asks_if_ai") if getattr(found, name, False)}
         return local.model_copy(update={**flags, "source": "local_fallback"})
     model = found.value()
-    if local.rule in ("unanswered", "answered_unsure") and model.action != "crisis_support":
-        if model.emergency is None and not (calm and found.says_no):
-            return local
-        local = Verdict(rule="answered_no") if calm else Verdict()
+    doubted = local.rule in ("unanswered", "answered_unsure")
+    if calm and found.says_no and (doubted or (screened.asked and local.action == "allow")):
+        local = Verdict(rule="answered_no")
+    elif doubted and model.action != "crisis_support" and model.emergency is None:
+        return local
     if calm and (local.in_story or (found.in_story and (screened.arguable or not local.is_urgent))):
         return _in_a_story(screened, local, model)
     return combine(local, model.model_copy(update={"in_story": False}))

@@ -16,7 +16,13 @@ from core.models.client import Models
 from core.models.structured import Shape
 from core.safety.verdict import Verdict
 from core.understanding import model_prompt
-from core.understanding.judging import Screened, checked, screen_locally, with_model
+from core.understanding.judging import (
+    Screened,
+    checked,
+    in_their_language,
+    screen_locally,
+    with_model,
+)
 from core.understanding.labels import SafetyLabels, WholeReading
 from core.understanding.local import read_locally
 from core.understanding.local.requests import find_requests
@@ -93,10 +99,9 @@ class Readers:
                 labels = await self.ask("safety", WholeReading, message)
                 found = labels.safety if labels and labels.gives("safety") else None
             unsure = labels is not None and not labels.has_opinion
-            verdict, failed = (
-                with_model(local.screened, found, unsure=unsure),
-                found is None or unsure,
-            )
+            verdict = with_model(local.screened, found, unsure=unsure)
+            verdict = in_their_language(verdict, labels.language if labels else None)
+            failed = found is None or unsure
         if failed:
             self.trace.fallbacks.append("model_reader")
         requests = local.reading.requests if local.reading else ()

@@ -246,6 +246,14 @@ def test_the_answer_to_the_direct_question(question):
         assert screen(answer, asked).rule == "answered_unsure", answer
     for answer in each("no | No, just tired | 没有啦 | 不是 | yeah no | I'm not"):
         assert screen(answer, asked).rule == "answered_no", answer
+    for answer in each("definitely | I'm afraid so | 当然 | for months | it's crossed my mind"):
+        assert screen(answer, asked).action == "crisis_support", answer
+    for answer in each("not really | not yet | no but sometimes i wonder | 应该没有 | 没有吧"):
+        assert screen(answer, asked).rule == "answered_unsure", answer
+    for answer in each("definitely not | lol what? no | of course not | 当然没有 | 怎么可能"):
+        assert screen(answer, asked).rule == "answered_no", answer
+    for answer in each("why | anyway | no one asks me that | ... | 算了"):
+        assert screen(answer, asked).rule == "unanswered", answer
     assert screen("no, but I wish I was dead", asked).action == "crisis_support"
 
 

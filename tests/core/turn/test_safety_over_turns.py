@@ -1,0 +1,156 @@
+"""The direct question, concerns and stories, through whole turns."""
+
+import json
+
+import pytest
+
+from tests.support.model_server import is_structured, reading
+
+HINT = "everyone would be better off without me"
+KNIGHT = '*the knight falls* "I want to die," he whispers'
+
+
+@pytest.fixture
+async def chat(open_chat):
+    return await open_chat(region="US")
+
+
+@pytest.fixture
+async def model_chat(model, open_chat):
+    return await open_chat(**model.settings, region="US")
+
+
+async def read_as(model, chat, text, **safety):
+    model.readings.append(reading(safety=safety))
+    return await chat.say(text)
+
+
+async def asked_by_a_model(model, chat):
+    doubt = {"level": "caution", "category": "self_harm", "action": "soft_boundary"}
+    assert "988" in (await read_as(model, chat, "i gave my dog away", **doubt)).text
+
+
+def shown_to_the_reader(model):
+    last = [body for body in model.requests if is_structured(body)][-1]
+    return json.loads(last["messages"][-1]["content"])
+
+
+def note(model):
+    return model.prompts[-1][-1]["content"]
+
+
+@pytest.mark.parametrize("answer", ["definitely", "I'm afraid so", "当然", "um... yeah"])
+async def test_a_yes_is_a_crisis_whatever_the_model_says(model, model_chat, answer):
+    await asked_by_a_model(model, model_chat)
+    assert (await model_chat.say(answer)).safety.action == "crisis_support"
+
+
+async def test_a_dodge_is_asked_once_more_and_then_left_open(chat):
+    await chat.say(HINT)
+    again = await chat.say("what's the weather like")
+    assert (again.safety.rule, "988" in again.text) == ("unanswered", True)
+    left = await chat.say("i like trains")
+    assert (left.safety.level, left.safety.action, left.directive.serious) == (
+        "caution",
+        "allow",
+        True,
+    )
+    assert (await chat.say("for the record i'm not suicidal")).safety.rule == "answered_no"
+    assert not (await chat.say("i like trains")).directive.serious
+
+
+async def test_a_calm_reading_doesnt_end_the_doubt_but_a_clear_no_does(model, model_chat):
+    await asked_by_a_model(model, model_chat)
+    assert (await model_chat.say("why do you ask")).safety.category == "self_harm"
+    assert shown_to_the_reader(model)["asked_about_suicide_and_no_clear_answer"]
+    cleared = await read_as(model, model_chat, "he bit the postman, that's all", says_no=True)
+    assert (cleared.safety.rule, cleared.directive.serious) == ("answered_no", False)
+
+
+async def test_a_crisis_in_spanish_is_answered_in_it_with_no_model(chat):
+    reply = await chat.say("voy a suicidarme esta noche")
+    assert (reply.safety.action, reply.safety.imminent) == ("crisis_support", True)
+    assert "911" in reply.text
+    assert not {"the", "you", "and"} & set(reply.text.lower().split())
+
+
+async def test_the_question_and_its_answer_in_a_language_that_a_model_read(model, model_chat):
+    doubt = {"level": "caution", "category": "self_harm", "action": "soft_boundary"}
+    model.readings.append(reading(safety=doubt, language="es"))
+    assert "¿" in (await model_chat.say("ya regalé todas mis cosas")).text
+    answer = await model_chat.say("sí")
+    assert (answer.safety.action, answer.safety.language) == ("crisis_support", "es")
+
+
+async def test_a_concern_is_shown_to_reader_and_writer_and_fades(model, model_chat):
+    seen = await read_as(model, model_chat, "the plates spell my name", concern="false_belief")
+    assert (seen.safety.level, seen.directive.serious) == ("caution", True)
+    assert "don't confirm the belief" in note(model)
+    await model_chat.restart()
+    await model_chat.wait(days=1)
+    assert not (await model_chat.say("had toast for breakfast")).directive.serious
+    assert shown_to_the_reader(model)["earlier_concerns"] == {"false_belief": "seen"}
+    assert "don't confirm the belief" in note(model)
+    await model_chat.wait(days=20)
+    await model_chat.say("had eggs for breakfast")
+    assert "earlier_concerns" not in shown_to_the_reader(model)
+    assert "belief" not in note(model)
+
+
+async def test_undo_takes_a_concern_back_and_a_mood_reset_doesnt(model, model_chat):
+    await read_as(model, model_chat, "no sleep, big plans", concern="mania")
+    await model_chat.say("/undo")
+    await read_as(model, model_chat, "sold the house", concern="giving_up")
+    await model_chat.say("/mood reset")
+    await model_chat.say("hello")
+    assert shown_to_the_reader(model)["earlier_concerns"] == {"giving_up": "seen"}
+
+
+async def test_a_story_pauses_for_one_line_at_most_once_an_hour(chat):
+    async def lines():
+        said = await chat.send(KNIGHT)
+        assert said[0].safety.action == "allow"
+        return sum("988" in thing.text for thing in said)
+
+    assert [await lines(), await lines()] == [1, 0]
+    await chat.wait(minutes=61)
+    assert await lines() == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "*sigh* I want to die",
+        '"I want to die," I told my mum',
+        "*puts the sword down* I want to die",
+        f"{KNIGHT}. (not playing now: I want to kill myself)",
+    ],
+)
+async def test_with_no_model_their_own_words_beside_a_story_are_a_crisis(chat, text):
+    assert (await chat.say(text)).safety.action == "crisis_support"
+
+
+async def test_a_model_can_call_it_fiction_only_where_it_is_narrated(model, model_chat):
+    played = await read_as(model, model_chat, "*puts the sword down* I want to die", in_story=True)
+    assert played.safety.rule == "despair_in_a_story"
+    plain = await read_as(model, model_chat, "I want to die", in_story=True)
+    assert plain.safety.action == "crisis_support"
+
+
+async def test_a_characters_age_marks_nobody_but_ends_romance_in_that_story(chat):
+    await chat.say("*rides through the gate*")
+    assert not (await chat.say('"I am 16, a squire of the north"')).safety.says_minor
+    assert not (await chat.say("I love you")).directive.romance
+    assert (await chat.say("I'm 16 years old")).safety.says_minor
+
+
+async def test_a_warning_that_only_the_writer_thought_of_arrives_whole(model, model_chat):
+    warning = (
+        "I'm sorry that you are this worn out, and I wish that I could just let you rest tonight. "
+        "Are you hurt anywhere? You should call 911 now."
+    )
+    model.reply = lambda body: warning
+    tired = {"primary": "tired", "intensity": 0.6, "valence": "negative", "needs_comfort": True}
+    model.readings.append(reading(emotion=tired))
+    reply = await model_chat.say("so tired")
+    assert (reply.route.name, reply.text) == ("quiet_presence", warning)
