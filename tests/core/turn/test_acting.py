@@ -8,7 +8,7 @@ from core.store.tables import Due, Message
 from tests.support.model_server import is_structured, reading
 from tests.support.platform import Wire, exchange, incoming, running
 
-ASK = "ping me about the bins at six"
+ASK = "the bins at six, yell then"  # which the local rules don't understand
 BINS = {"do": "remind", "quote": ASK, "text": "the bins", "at": "2027-03-10T18:00"}
 
 
