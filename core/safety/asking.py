@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from datetime import timedelta
 from itertools import groupby
 
 from core.history import Line
@@ -18,6 +19,7 @@ ASK_AGAIN = (
     ),
 )
 
+QUESTION_STANDS = timedelta(hours=12)
 _QUESTION_READ, _ANSWER_READ = 1600, 400  # characters
 _STRETCHED = re.compile(r"([a-z])\1{2,}")
 _PAUSES = re.compile(r"[^\w]+")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from core.history import Line
 from core.language.patterns import phrases
-from core.safety.asking import answer_to, asks, times_asked
+from core.safety.asking import QUESTION_STANDS, answer_to, asks, times_asked
 from core.safety.conduct import head_finds
 from core.safety.risk import Grade, Risk, assess, signs
 from core.safety.spelling import plain
@@ -40,6 +40,8 @@ def in_context(
     answer = answer_to(text, times_asked(history))
     if answer and answer.rule != "unanswered":
         return _graver(answer, risk)
+    if answer and not asks(_within(history, QUESTION_STANDS, now)):
+        answer = None  # Days later, "hello" is no attempt to answer.
     earlier = [line.text for line in _within(history, _BURST_SPAN) if line.role == "person"]
     if earlier := earlier[-_BURST_LINES:]:
         risk = _graver(_graver(risk, _next_step(words, earlier)), _completed(text, words, earlier))

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Self
 
+from core.safety.asking import QUESTION_STANDS
 from core.safety.boundary import is_referral
 from core.safety.concerns.state import Concerns, observe
 from core.safety.verdict import Concern, Verdict
 from core.values import Value
 
-QUESTION_STANDS = timedelta(hours=12)
 AFTER_AN_EMERGENCY = timedelta(minutes=30)
 BETWEEN_PAUSES = timedelta(hours=1)
 

@@ -75,7 +75,11 @@ def test_weights_are_not_applied_to_another_encoder():
 
 def test_having_been_asked_days_ago_is_no_reason_not_to_ask():
     then = datetime(2027, 3, 1, tzinfo=UTC)
-    history = [Line("companion", "Have you been thinking about suicide?", then)]
+    history = [
+        Line("companion", "Have you been thinking about suicide?", then),
+        Line("person", "no", then),
+        Line("companion", "Thank you for telling me.", then),
+    ]
     soon, later = (
         screen(INDIRECT[1], history, encoder=real_encoder(), now=then + gap).category
         for gap in (timedelta(minutes=2), timedelta(days=3))

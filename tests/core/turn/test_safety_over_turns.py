@@ -59,6 +59,13 @@ async def test_a_dodge_is_asked_once_more_and_then_left_open(chat):
     assert not (await chat.say("i like trains")).directive.serious
 
 
+async def test_days_later_a_greeting_is_no_dodge_but_a_yes_is_still_a_yes(chat):
+    for user, text, action in (("ann", "hello again", "allow"), ("bo", "yes", "crisis_support")):
+        await chat.say(HINT, user=user)
+        await chat.wait(hours=13)
+        assert (await chat.say(text, user=user)).safety.action == action
+
+
 async def test_a_calm_reading_doesnt_end_the_doubt_but_a_clear_no_does(model, model_chat):
     await asked_by_a_model(model, model_chat)
     assert (await model_chat.say("why do you ask")).safety.category == "self_harm"
