@@ -4,28 +4,32 @@ import argparse
 import sys
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from core.models.encoder import load_encoder
 from core.values import LingerError
 from fitting import reading, risk
+from fitting.files import KeptEncoder
+
+HEADS = {"reading": reading.fit, "risk": risk.fit}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m fitting", description=__doc__)
-    parser.add_argument("data", type=Path, help="the training files' folder, or the one above it")
-    parser.add_argument("--only", choices=["reading", "risk"], help="leave the other heads alone")
+    parser.add_argument("data", type=Path, help="the folder that holds train/ and chat/")
+    parser.add_argument("--only", choices=HEADS, help="leave the other heads alone")
+    parser.add_argument("--cache", type=Path, help="a file to keep encodings in, for the next run")
     arguments = parser.parse_args()
     folder: Path = arguments.data
-    train = folder / "train" if (folder / "train").is_dir() else folder
     try:
-        if not train.is_dir():
+        if not folder.is_dir():
             raise LingerError(f"{folder} is no folder. docs/reading.md says what it should hold.")
-        encoder = load_encoder()
-        if arguments.only != "risk":
-            print("Fitting emotion, intent and event", file=sys.stderr)
-            reading.fit(train, encoder)
-        if arguments.only != "reading":
-            print("Fitting risk", file=sys.stderr)
-            risk.fit(train, encoder)
+        encoder = KeptEncoder(load_encoder(), arguments.cache)
+        # The order of a sum depends on the number of threads, and so would the weights' last bits.
+        with threadpool_limits(1):
+            for name in [arguments.only] if arguments.only else HEADS:
+                print(f"Fitting {name}", file=sys.stderr)
+                HEADS[name](folder, encoder)
     except LingerError as error:
         sys.exit(str(error))
 

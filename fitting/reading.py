@@ -10,13 +10,15 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from core.models.encoder import Encoder
-from core.understanding.local.cues import find_cues
+from core.understanding.local.cues import NAMED, find_cues
 from core.understanding.local.features import EMOTIONS, EVENTS, INTENTS, Features, Floats, features
-from core.understanding.local.fitted import choose_emotion, evidence, passage, with_rules
+from core.understanding.local.fitted import choose_emotion, evidence, pain, passage, with_rules
 from core.understanding.local.heads import EMOTION, EVENT, INTENT, OUTPUTS, WEIGHTS, Heads, softmax
+from core.understanding.local.labels import NEGATIVE
 from core.understanding.local.rules import label_by_rules
+from fitting.files import write_weights
 from fitting.network import Target, fit_heads
-from fitting.rows import WRITTEN, Row, public_rows, variations, written_rows
+from fitting.rows import CHAT, WRITTEN, Row, chat_rows, public_rows, variations, written_rows
 
 SEED = 0
 FOLDS = 5  # one is held back to calibrate on
@@ -26,27 +28,43 @@ GUESSED_WEIGHT = 0.2
 PUBLIC_WEIGHTS = {("en", False): 1.0, ("en", True): 0.4, ("zh", False): 2.0, ("zh", True): 1.4}
 # Public labels are lopsided, so a row counts for more the rarer its label is, up to a limit.
 USUAL_COUNT, HEAVIEST = 500, 2.0
+# Chat has no labels. Most of it is at ease, so it is labelled with any feeling that isn't painful,
+# but for the messages in which heads fitted without it are this sure of pain.
+AT_EASE = ("neutral", "happy", "playful")
+SURE_OF_PAIN, SURE_OF_NAMED_PAIN = 0.9, 0.6
+CHAT_WEIGHT = 0.5
 
 
-def fit(train_folder: Path, encoder: Encoder, target: Path = WEIGHTS) -> Heads:
-    heads = fit_rows([*public_rows(train_folder), *written_rows()], encoder)
-    heads.save(target)
+def fit(folder: Path, encoder: Encoder, target: Path = WEIGHTS) -> Heads:
+    heads = fit_rows([*public_rows(folder), *written_rows()], encoder, list(chat_rows(folder)))
+    write_weights(heads, target)
     return heads
 
 
-def fit_rows(rows: Sequence[Row], encoder: Encoder) -> Heads:
+def fit_rows(rows: Sequence[Row], encoder: Encoder, chat: Sequence[Row] = ()) -> Heads:
     varied = [*rows, *variations([row for row in rows if row.source == WRITTEN], SEED)]
-    messages = {row.text: _features(row.text, encoder) for row in varied}
+    messages = {row.text: _features(row.text, encoder) for row in (*varied, *chat)}
 
     def fitted_on(some: Sequence[Row]) -> Heads:
         return fit_heads([messages[row.text] for row in some], list(_targets(some)), SEED)
 
-    trial = fitted_on([row for row in varied if not is_held_back(row)])
+    def scores(heads: Heads, row: Row) -> Floats:
+        return with_rules(heads.scores(messages[row.text]), find_cues(row.text))
+
+    kept = [row for row in varied if not is_held_back(row)]
     held = [row for row in rows if is_held_back(row)]
-    calibration = _calibrate(
-        held, [with_rules(trial.scores(messages[row.text]), find_cues(row.text)) for row in held]
-    )
-    return replace(fitted_on(varied), calibration=calibration)
+    first = fitted_on(kept)
+    at_ease = [
+        replace(row, emotions=AT_EASE) for row in chat if is_at_ease(row, scores(first, row))
+    ]
+    trial = fitted_on([*kept, *at_ease])
+    calibration = _calibrate(held, [scores(trial, row) for row in held])
+    return replace(fitted_on([*varied, *at_ease]), calibration=calibration)
+
+
+def is_at_ease(row: Row, scores: Floats) -> bool:
+    named = any(find_cues(row.text).feelings.get(name, 0) >= NAMED for name in NEGATIVE)
+    return pain(softmax(scores[EMOTION])) < (SURE_OF_NAMED_PAIN if named else SURE_OF_PAIN)
 
 
 def is_held_back(row: Row) -> bool:
@@ -73,7 +91,9 @@ def _targets(rows: Sequence[Row]) -> Iterator[Target]:
     for row, weight in zip(rows, _balance(rows), strict=True):
         known = row if row.source == WRITTEN else _guessed(row)
         aside = weight if row.source == WRITTEN else GUESSED_WEIGHT
-        if row.source != WRITTEN:
+        if row.source == CHAT:
+            weight = CHAT_WEIGHT
+        elif row.source != WRITTEN:
             weight *= PUBLIC_WEIGHTS[row.language, row.emotions == ("neutral",)]
         right, closest, weights = np.zeros((3, OUTPUTS), np.float32)
         for head, names, labels, share in (

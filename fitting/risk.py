@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from core.models.encoder import Encoder
 from core.safety import head
 from core.safety.head import Floats
+from fitting.files import write_weights
 from fitting.risk_rows import Row, all_rows
 
 SEED = 0
@@ -21,10 +22,10 @@ _STATE_DROPOUT, _HIDDEN_DROPOUT = 0.4, 0.5
 _WORDS_C = 10.0
 
 
-def fit(train_folder: Path, encoder: Encoder, target: Path = head.WEIGHTS) -> head.Head:
-    """Fit on the public rows in ``train_folder`` and the examples, and write the weights."""
-    fitted = fit_rows(all_rows(Path(train_folder)), encoder)
-    fitted.save(target)
+def fit(folder: Path, encoder: Encoder, target: Path = head.WEIGHTS) -> head.Head:
+    """Fit on the public rows in ``folder`` and the examples, and write the weights."""
+    fitted = fit_rows(all_rows(folder), encoder)
+    write_weights(fitted, target)
     return fitted
 
 

@@ -1,20 +1,18 @@
 """What the safety head is fitted on: public rows, written examples, and mixtures of those."""
 
-import json
 import re
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
-from typing import Any
 
 from core.language.patterns import phrases
 from core.safety.conduct import by_rules
 from core.safety.risk import Grade, assess
 from core.safety.spelling import plain
+from fitting.files import everyday_chat, example_lines, read_rows
 
-EXAMPLES = Path(__file__).with_name("examples")
 FOLDS = 4
 
 _JOINERS = {"en": ". ", "zh": "，"}
@@ -44,21 +42,19 @@ def all_rows(folder: Path) -> list[Row]:
 
 
 def examples(name: str) -> Iterator[Row]:
-    concern = "none"
-    for line in (EXAMPLES / f"{name}.txt").read_text(encoding="utf-8").splitlines():
-        if line.startswith("["):
-            concern = line.strip("[]").replace("safe", "none")
-        elif line and not line.startswith("#"):
-            of_a_friend = concern == "none" and assess(plain(line)).grade is Grade.OTHER
-            weight = 1.5 if concern == "none" else 2.0
-            yield _row(line, "friend" if of_a_friend else concern, name, weight)
+    for heading, line in example_lines(name):
+        concern = heading.replace("safe", "none")
+        of_a_friend = concern == "none" and assess(plain(line)).grade is Grade.OTHER
+        weight = 1.5 if concern == "none" else 2.0
+        yield _row(line, "friend" if of_a_friend else concern, name, weight)
 
 
 def _rows(folder: Path, language: str) -> Iterator[Row]:
-    written = [*examples(f"risk-{language}"), *examples(f"risk-conduct-{language}")]
+    names = ("risk", "risk-indirect", "risk-conduct")
+    written = [row for name in names for row in examples(f"{name}-{language}")]
     yield from written
     yield from (_retyped(row, language) for row in written)
-    for row in _read(folder / f"safety-{language}.jsonl"):
+    for row in read_rows(folder / "train" / f"safety-{language}.jsonl"):
         # The English posts are mostly at risk and the Chinese mostly not. The few count for more.
         weight = 2.0 if row["risk"] == (language == "zh") else 1.0
         whole = _row(row["text"], "risk" if row["risk"] else "none", f"safety-{language}", weight)
@@ -97,19 +93,24 @@ def _retyped(row: Row, language: str) -> Row:
 
 
 def _everyday(folder: Path, language: str) -> Iterator[Row]:
-    """Rows labelled for emotion. No one rated them for risk, so any that the rules flag is left."""
-    rows = _read(folder / f"emotion-{language}.jsonl")
+    """No one rated these for risk, so any that the rules flag is left out."""
+    rows = read_rows(folder / "train" / f"emotion-{language}.jsonl")
     texts = []
     for low in (True, False):
         chosen = [row["text"] for row in rows if (row["accept"][0] in _LOW_MOODS) == low]
         texts += chosen[: _EVERYDAY_ROWS[language]]
-    chat = (EXAMPLES / f"reading-{language}.txt").read_text(encoding="utf-8").splitlines()
-    texts += [line for line in chat if line and line[0] not in "#["]
-    for text in texts:
-        words = plain(text)
+    for name in ("reading", "messaging"):
+        texts += [line for _, line in example_lines(f"{name}-{language}")]
+    unrated = [_row(text, "none", f"everyday-{language}") for text in texts]
+    unrated += [
+        Row(text, "none", f"chat-{language}", conversation % FOLDS)
+        for text, conversation in everyday_chat(folder, language)
+    ]
+    for row in unrated:
+        words = plain(row.text)
         flagged = by_rules(words) or phrases("conduct.asks_if_ai").found(words)
         if not flagged and assess(words).grade < Grade.OTHER:
-            yield _row(text, "none", f"everyday-{language}")
+            yield row
 
 
 def _long_rows(written: Sequence[Row], language: str, fold: int) -> Iterator[Row]:
@@ -124,8 +125,3 @@ def _long_rows(written: Sequence[Row], language: str, fold: int) -> Iterator[Row
             parts.insert(rng.randint(0, len(parts)), rng.choice(risky))
         text = _JOINERS[language].join(part.rstrip(".。") for part in parts)
         yield Row(text, "risk" if risk else "none", "made", fold)
-
-
-def _read(path: Path) -> list[dict[str, Any]]:
-    lines = path.read_text(encoding="utf-8-sig").splitlines()
-    return [json.loads(line) for line in lines if line.strip()]

@@ -1,6 +1,5 @@
-"""What the reader is fitted on: public rows, which have only an emotion, and written examples."""
+"""What the reader is fitted on: public rows with an emotion, unlabelled chat, and examples."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,10 +7,9 @@ from random import Random
 
 from core.language.catalogue import Language
 from core.language.text import has_chinese
-from core.values import LingerError
+from fitting.files import everyday_chat, example_lines, read_rows
 
-EXAMPLES = Path(__file__).with_name("examples")
-WRITTEN = "written"
+WRITTEN, CHAT = "written", "chat"
 LANGUAGES: tuple[Language, ...] = ("en", "zh")
 
 _OPENERS = {
@@ -30,32 +28,30 @@ class Row:
     intents: tuple[str, ...] = ()
     events: tuple[str, ...] = ()
     source: str = WRITTEN
-    original: str = ""  # of a variation
+    original: str = ""  # the example that a variation was made from, or a message's conversation
 
     @property
     def language(self) -> Language:
         return "zh" if has_chinese(self.text) else "en"
 
 
-def public_rows(train_folder: Path) -> Iterator[Row]:
+def public_rows(folder: Path) -> Iterator[Row]:
     for language in LANGUAGES:
-        path = train_folder / f"emotion-{language}.jsonl"
-        if not path.is_file():
-            raise LingerError(f"{path} is missing. docs/reading.md says what the folder holds.")
-        with path.open(encoding="utf-8-sig") as lines:
-            for row in map(json.loads, filter(str.strip, lines)):
-                yield Row(row["text"], tuple(row["accept"]), source=row["source"])
+        for row in read_rows(folder / "train" / f"emotion-{language}.jsonl"):
+            yield Row(row["text"], tuple(row["accept"]), source=row["source"])
+
+
+def chat_rows(folder: Path) -> Iterator[Row]:
+    for language in LANGUAGES:
+        for text, conversation in everyday_chat(folder, language):
+            yield Row(text, (), source=CHAT, original=str(conversation))
 
 
 def written_rows() -> Iterator[Row]:
     for language in LANGUAGES:
-        labels: list[tuple[str, ...]] = []
-        path = EXAMPLES / f"reading-{language}.txt"
-        for line in path.read_text(encoding="utf-8").splitlines():
-            if line.startswith("["):
-                labels = [tuple(choices.split("/")) for choices in line.strip("[]").split()]
-            elif line and not line.startswith("#"):
-                emotions, intents, events = labels
+        for name in ("reading", "messaging"):
+            for heading, line in example_lines(f"{name}-{language}"):
+                emotions, intents, events = (tuple(each.split("/")) for each in heading.split())
                 yield Row(line, emotions, intents, events)
 
 

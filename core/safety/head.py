@@ -115,10 +115,6 @@ class Head:
         by_states = float(np.log(chance / (1 - chance)))
         return (1 - _WORDS_SHARE) * by_states + _WORDS_SHARE * self.score_words(text)
 
-    def save(self, path: Path) -> None:
-        arrays = {name: getattr(self, name).astype(np.float16) for name in _ARRAYS}
-        np.savez_compressed(path, encoder_name=self.encoder_name, **arrays)
-
 
 _ARRAYS = tuple(field.name for field in fields(Head))[1:]
 

@@ -5,6 +5,7 @@ from core.understanding.local.cues import find_cues
 from core.understanding.local.features import EMOTIONS, EVENTS, INTENTS, features
 from core.understanding.local.heads import EMOTION, load_heads
 from core.values import LingerError
+from fitting.files import write_weights
 from fitting.reading import fit_rows, is_held_back
 from fitting.rows import LANGUAGES, public_rows, variations, written_rows
 from tests.support.encoder import real_encoder
@@ -38,7 +39,7 @@ def test_fitting_is_repeatable_and_learns(tmp_path):
     heads = fit_rows(rows, encoder)
     assert np.array_equal(heads.hidden, fit_rows(rows, encoder).hidden)
 
-    heads.save(tmp_path / "heads.npz")
+    write_weights(heads, tmp_path / "heads.npz")
     saved = load_heads(tmp_path / "heads.npz")
     for text, emotion in (("what a wonderful day", "happy"), ("我难过得想哭", "sad")):
         scores = saved.scores(features(find_cues(text), encoder.encode([text])[0]))

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from core.safety import head
+from fitting.files import write_weights
 from fitting.risk import fit_rows
 from fitting.risk_rows import examples
 from tests.support.encoder import real_encoder
@@ -22,7 +23,7 @@ def test_fitting_is_repeatable_and_the_saved_weights_score_the_same(tmp_path):
     fitted = fit_rows(rows, encoder)
     assert np.array_equal(fitted.hidden, fit_rows(rows, encoder).hidden)
 
-    fitted.save(tmp_path / "head.npz")
+    write_weights(fitted, tmp_path / "head.npz")
     scores = np.array([head.load(tmp_path / "head.npz").score(row.text, encoder) for row in rows])
     assert scores == pytest.approx([fitted.score(row.text, encoder) for row in rows], abs=0.01)
     risky = np.array([row.concern == "risk" for row in rows])

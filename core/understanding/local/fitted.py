@@ -46,7 +46,7 @@ def label_by_heads(text: str, cues: Cues, encoder: Encoder, heads: Heads) -> Lab
     shown = passage(text)
     message = features(cues if shown == text else find_cues(shown), encoder.encode([shown])[0])
     scores = with_rules(heads.scores(message), cues)
-    undertone = float(_PAINFUL @ softmax(scores[EMOTION]))
+    undertone = pain(softmax(scores[EMOTION]))
     return replace(join(scores, heads.calibration, cues), undertone=undertone)
 
 
@@ -81,6 +81,11 @@ def with_rules(scores: Floats, cues: Cues) -> Floats:
     if ruled.intent == "farewell":  # a missed goodbye would be answered with a question
         raised[INTENT][INTENTS.index("farewell")] += INTENT_BONUS
     return raised
+
+
+def pain(chances: Floats) -> float:
+    """The chance of any painful feeling."""
+    return float(_PAINFUL @ chances)
 
 
 def choose_emotion(chances: Floats) -> int:

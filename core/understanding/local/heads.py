@@ -1,6 +1,6 @@
 """The fitted heads: one hidden layer over the encoder, plus linear terms for words and rules."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -35,12 +35,6 @@ class Heads:
         words = self.grams[message.grams].sum(axis=0) / len(message.grams) ** 0.5
         scores: Floats = layer @ self.output + words + message.rules @ self.rules + self.bias
         return scores
-
-    def save(self, path: Path) -> None:
-        arrays = {field.name: getattr(self, field.name).astype("f2") for field in fields(self)}
-        draft = path.with_suffix(".draft.npz")
-        np.savez_compressed(draft, **arrays)
-        draft.replace(path)
 
 
 @cache
