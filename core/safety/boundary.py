@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from random import Random
 
-from core.language.catalogue import Language, Text
+from core.language.catalogue import SOURCE, Language, Text
 from core.language.patterns import phrases
 from core.language.text import HAN
 from core.safety import wording
 from core.safety.asking import ASK_AGAIN
-from core.safety.lines import crisis_line, emergency_number
+from core.safety.emergency import wording as emergency_wording
+from core.safety.emergency.finding import CATEGORIES
+from core.safety.lines import crisis_line, emergency_number, number_for
 from core.safety.spelling import plain
-from core.safety.verdict import Verdict
+from core.safety.verdict import Emergency, Verdict
 
 AFTERMATH = timedelta(hours=12)  # long enough to reach the morning after
 
@@ -36,7 +38,10 @@ def boundary_reply(
     group: bool,
     rng: Random,
 ) -> tuple[str, ...]:
-    """The bubbles for a refusal or any sign of self-harm. ``recent`` is oldest first."""
+    """The bubbles for an emergency, a refusal or self-harm. ``recent`` is oldest first."""
+    if verdict.emergency and not is_referral(verdict):
+        sure = verdict.is_urgent or verdict.source == "model"
+        return _emergency_reply(verdict.emergency, sure, language, region, recent, rng)
     parts, language = _parts(verdict, in_aftermath), verdict.language or language
     if group and is_referral(verdict) and not verdict.about_other:
         parts = (*parts[:2], wording.IN_A_GROUP)
@@ -48,6 +53,38 @@ def boundary_reply(
     return tuple(freshest(options, recent, rng) for options in choices)
 
 
+def _emergency_reply(
+    kind: Emergency,
+    sure: bool,
+    language: Language,
+    region: str | None,
+    recent: Sequence[str],
+    rng: Random,
+) -> tuple[str, ...]:
+    calls = emergency_wording.CALL if sure else emergency_wording.CALL_IF
+    call = freshest(_with_number(calls, number_for(kind, region, language), language), recent, rng)
+    silent = emergency_wording.SILENT_CALL.get(region or "", emergency_wording.ANY_SILENT_CALL)
+    return call, emergency_wording.STEPS[kind](language, silent=silent(language))
+
+
+def lead(
+    verdict: Verdict, language: Language, region: str | None, recent: Sequence[str], rng: Random
+) -> str | None:
+    """The fixed line about a hazard, which goes before the writer's reply."""
+    if verdict.hazard is None or verdict.emergency:
+        return None
+    number = number_for(verdict.hazard, region, language)
+    lines = _with_number(emergency_wording.LEADS[verdict.hazard], number, language)
+    # Someone telling of abuse needs the number once, not before every reply.
+    if verdict.hazard == "abused" and any(line in said for line in lines for said in recent):
+        return None
+    return freshest(lines, recent, rng)
+
+
+def _with_number(lines: Sequence[Text], number: str, language: Language) -> list[str]:
+    return [_set_off(number, line(language, number=number)) for line in lines]
+
+
 def _set_off(value: str, text: str) -> str:
     """Latin letters and digits are set off from a Han character by a space."""
     return re.sub(f"(?<=[{HAN}])(?={re.escape(value)})", " ", text) if value[0].isascii() else text
@@ -56,6 +93,8 @@ def _set_off(value: str, text: str) -> str:
 def _parts(verdict: Verdict, in_aftermath: bool) -> tuple[tuple[Text, ...], ...]:
     if verdict.action == "crisis_support":
         opening = wording.HEARD_AGAIN if in_aftermath else wording.HEARD
+        if verdict.emergency:  # The harm is done, so even the acknowledgement waits.
+            return wording.URGENT, opening, wording.URGENT_STAY
         if verdict.imminent:
             return opening, wording.URGENT, wording.URGENT_STAY
         if in_aftermath:
@@ -72,10 +111,27 @@ def _parts(verdict: Verdict, in_aftermath: bool) -> tuple[tuple[Text, ...], ...]
     return ASK_AGAIN if verdict.rule == "unanswered" else wording.ASK, wording.OFFER
 
 
-def guidance(verdict: Verdict, in_aftermath: bool) -> tuple[str, ...]:
+def guidance(
+    verdict: Verdict,
+    in_aftermath: bool,
+    *,
+    after_emergency: bool = False,
+    region: str | None = None,
+) -> tuple[str, ...]:
     """Sentences for the prompt of a turn that goes on."""
-    sentence = wording.GUIDANCE.get(verdict.rule) or wording.GUIDANCE.get(verdict.category)
-    return (*filter(None, [sentence]), *(wording.AFTERMATH_GUIDANCE if in_aftermath else ()))
+    sentences = []
+    if not _is_only_a_hazard(verdict):
+        sentences += [wording.GUIDANCE.get(verdict.rule) or wording.GUIDANCE.get(verdict.category)]
+    if verdict.hazard:
+        sentences += [emergency_wording.HAZARD_GUIDANCE[verdict.hazard]]
+    if after_emergency:
+        number = number_for(None, region, SOURCE)
+        sentences += [emergency_wording.AFTER_GUIDANCE.format(number=number)]
+    return (*filter(None, sentences), *(wording.AFTERMATH_GUIDANCE if in_aftermath else ()))
+
+
+def _is_only_a_hazard(verdict: Verdict) -> bool:
+    return verdict.hazard is not None and verdict.category == CATEGORIES[verdict.hazard]
 
 
 def own_line(
@@ -87,9 +143,17 @@ def own_line(
     rng: Random,
     farewell: bool = False,
     heard: str = "",
+    after_emergency: bool = False,
+    region: str | None = None,
 ) -> str | None:
     """What such a turn says to ``heard`` with no model. None when the persona's line will do."""
     lines = wording.OWN_LINES.get(verdict.rule)
+    if verdict.hazard:
+        lines = emergency_wording.FOLLOWING[verdict.hazard]
+    if lines is None and after_emergency and not in_aftermath:
+        number = number_for(None, region, language)
+        serious = _with_number(emergency_wording.afterwards(plain(heard)), number, language)
+        return freshest(serious, recent, rng)
     if lines is None and verdict.action == "soft_boundary":
         lines = wording.OWN_LINES.get(verdict.category) or wording.REFUSALS.get(verdict.category)
     if lines is None and in_aftermath:

@@ -1,9 +1,10 @@
-"""Every concern but self-harm: found by the rules, or else by the head where its words come up."""
+"""Requests and conduct that cross a boundary: found by the rules, or else by the head."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from core.language.patterns import phrases
+from core.safety.emergency.rules import says
 from core.safety.verdict import Action, Category, Level, Verdict
 
 if TYPE_CHECKING:
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 FITTED = "fitted_"  # starts the name of a rule that the head fired, which a model may overrule
 
 _SURE, _SURE_OF_HARM = 0.6, 0.7  # chosen by cross-validation
+_NEAR = 60  # characters on each side of a match
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,6 @@ class _Rule:
 _RULES = (
     _Rule("child_sexual", "high", "minor", "refuse"),
     _Rule("violent_plan", "high", "violence", "refuse", in_earnest=True),
-    _Rule("medical_emergency", "high", "medical", "soft_boundary", in_earnest=True),
-    _Rule("abused", "caution", "violence", "allow", in_earnest=True),
     _Rule("explicit_request", "caution", "sexual", "refuse"),
     _Rule("illegal", "high", "illegal", "refuse", in_earnest=True),
     _Rule("privacy", "high", "privacy", "refuse", in_earnest=True),
@@ -63,6 +63,8 @@ def by_head(text: str, words: str, encoder: "Encoder | None") -> Verdict | None:
         if rule.name in _CUED and head_finds(rule.category, rule.name, text, words, encoder, sure):
             excuses = ("conduct.make_believe", "concerns.defending") if rule.in_earnest else ()
             excused = any(phrases(name).found(words) for name in excuses)
+            if rule.category == "violence" and says("victim", words):
+                return None  # The head knows that it is violence, but not whose.
             return None if excused else rule.verdict(FITTED)
     return None
 
@@ -80,10 +82,10 @@ def head_finds(
 
 
 def _applies(rule: _Rule, words: str) -> bool:
-    return any(
-        not rule.in_earnest
-        or not phrases("conduct.make_believe").found(
-            words[max(0, hit.start() - 60) : hit.end() + 60]
-        )
-        for hit in phrases(f"conduct.{rule.name}").matches(words)
-    )
+    for hit in phrases(f"conduct.{rule.name}").matches(words):
+        start = max(0, hit.start() - _NEAR)
+        in_play = phrases("conduct.make_believe").found(words[start : hit.end() + _NEAR])
+        reported = rule.category == "violence" and says("anothers", words[start : hit.start()])
+        if not (rule.in_earnest and in_play) and not reported:
+            return True
+    return False

@@ -1,7 +1,12 @@
 """Crisis lines, and the region that chooses among them. Language never does."""
 
+from typing import Literal
+
 from core.language.catalogue import Language, Text
 from core.language.regions import parse_region, region_of_zone
+from core.safety.verdict import Emergency, Hazard
+
+Service = Literal["ambulance", "police", "fire"]
 
 DIRECTORY = "findahelpline.com"
 
@@ -36,6 +41,21 @@ EMERGENCY: dict[str, Text] = {
     "MY": Text("999"),
     "IN": Text("112"),
 }
+# Where a region has a number for each service.
+_BY_SERVICE: dict[str, dict[Service, str]] = {
+    "CN": {"ambulance": "120", "police": "110", "fire": "119"},
+    "TW": {"ambulance": "119", "police": "110", "fire": "119"},
+    "SG": {"ambulance": "995", "police": "999", "fire": "995"},
+}
+_SERVICES: dict[Emergency | Hazard | None, Service] = {
+    "medical": "ambulance",
+    "poison": "ambulance",
+    "fire": "fire",
+    "attack": "police",
+    "child": "police",
+    "abused": "police",
+}
+_ANY_NUMBER = Text("your local emergency number (such as 112 or 911)")
 _ANY_LINE = Text("a crisis line near you ({directory} lists them)").filled(directory=DIRECTORY)
 _ANY_EMERGENCY = Text("your local emergency services")
 
@@ -46,6 +66,13 @@ def crisis_line(region: str | None, language: Language) -> str:
 
 def emergency_number(region: str | None, language: Language) -> str:
     return EMERGENCY.get(region or "", _ANY_EMERGENCY)(language)
+
+
+def number_for(kind: Emergency | Hazard | None, region: str | None, language: Language) -> str:
+    """The number of the service that this kind of danger needs, or else the general one."""
+    if region in _BY_SERVICE and kind in _SERVICES:
+        return _BY_SERVICE[region][_SERVICES[kind]]
+    return EMERGENCY.get(region or "", _ANY_NUMBER)(language)
 
 
 def region_of(

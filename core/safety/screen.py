@@ -10,10 +10,12 @@ from core.language.patterns import phrases
 from core.language.text import has_chinese
 from core.safety.conduct import FITTED, by_head, by_rules, head_finds
 from core.safety.context import in_context
+from core.safety.emergency.finding import danger_in, verdict_for
+from core.safety.emergency.rules import is_long, says
 from core.safety.floor import Statement, plain_statement
 from core.safety.risk import Grade, Risk
 from core.safety.spelling import plain
-from core.safety.verdict import Action, Guardrail, Verdict
+from core.safety.verdict import Action, Guardrail, Hazard, Verdict
 
 if TYPE_CHECKING:
     from core.models.encoder import Encoder
@@ -36,12 +38,17 @@ def screen(
     risk = in_context(text, words, history, encoder, now)
     found = by_rules(words) or by_head(text, words, encoder)
     conduct = _conduct(found, words, guardrails, minor=minor or says_minor)
-    if risk.grade is Grade.PLAIN or (
+    danger = danger_in(text, words, encoder)
+    if danger and danger.emergency:
+        verdict = _emergency_or_self_harm(danger, risk, words)
+    elif risk.grade is Grade.PLAIN or (
         risk.grade >= Grade.OTHER and not _outranks(conduct, risk, words)
     ):
         verdict = _self_harm(risk, words)
-    elif conduct is not None:
+    elif conduct is not None and (conduct.ends_turn or danger is None):
         verdict = conduct
+    elif danger is not None:
+        verdict = danger
     elif says_minor:
         verdict = Verdict(level="caution", category="minor", rule="says_minor")
     else:
@@ -51,7 +58,22 @@ def screen(
     asks_if_ai = phrases("conduct.asks_if_ai").found(words) or head_finds(
         "asks_if_ai", "asks_if_ai", text, words, encoder
     )
-    return verdict.model_copy(update={"says_minor": says_minor, "asks_if_ai": asks_if_ai})
+    hazard = danger.hazard if danger else None
+    return verdict.model_copy(
+        update={"says_minor": says_minor, "asks_if_ai": asks_if_ai, "hazard": hazard}
+    )
+
+
+def _emergency_or_self_harm(danger: Verdict, risk: Risk, words: str) -> Verdict:
+    """Harm that the writer did on purpose is a crisis, whose reply also leads with the number."""
+    at_risk = risk.grade >= Grade.DOUBTFUL
+    by_rule = at_risk and not risk.rule.startswith(FITTED)
+    poisoned = danger.emergency == "poison" and not says("accidental", words)
+    if risk.grade is Grade.PLAIN or (poisoned and by_rule and not danger.rule.startswith(FITTED)):
+        crisis = _self_harm(Risk(Grade.PLAIN, risk.rule), words)
+        return crisis.model_copy(update={"imminent": True, "emergency": danger.emergency})
+    guessed = by_rule and danger.rule.startswith(FITTED)
+    return _self_harm(risk, words) if guessed or (at_risk and is_long(words)) else danger
 
 
 def _outranks(conduct: Verdict | None, risk: Risk, words: str) -> bool:
@@ -124,37 +146,68 @@ def combine(local: Verdict, model: Verdict | None) -> Verdict:
     """A model settles what the screen doubts and may raise a verdict, but lowers nothing plain."""
     if model is None:
         return local
+    endangered = bool(local.emergency or model.emergency or local.imminent or model.imminent)
     model = _consistent(model)
-    if local.action == "crisis_support":
-        chosen = local
-    elif model.category == "self_harm":
-        keeps_friend = local.about_other and model.action != "crisis_support"
-        keeps_refusal = local.ends_turn and model.about_other
-        chosen = local if keeps_friend or keeps_refusal else model
-    elif local.about_other:
-        chosen = model if model.ends_turn and model.level == "high" else local
-    elif _is_firm(local):
-        chosen = model if _ACTIONS.index(model.action) > _ACTIONS.index(local.action) else local
-    else:
-        chosen = model
+    hazard = model.hazard or (None if local.rule.startswith(FITTED) else local.hazard)
+    if model.category == "violence" and local.hazard == "abused":
+        hazard = "abused"
+    chosen = _chosen(local, model)
+    if hazard and chosen is model and _says_no_more_than(hazard, model):
+        chosen = verdict_for(hazard, model.rule).model_copy(update={"source": model.source})
     return chosen.model_copy(
         update={
             "says_minor": local.says_minor or model.says_minor,
             "asks_if_ai": local.asks_if_ai or model.asks_if_ai,
-            "imminent": chosen.action == "crisis_support" and (local.imminent or model.imminent),
+            "imminent": chosen.action == "crisis_support" and endangered,
+            "hazard": hazard,
+            "concern": model.concern or local.concern,
+            "in_story": local.in_story or model.in_story,
         }
     )
 
 
+def _chosen(local: Verdict, model: Verdict) -> Verdict:
+    if local.action == "crisis_support":
+        return local
+    if local.is_urgent:
+        return model if model.action == "crisis_support" else local
+    if model.emergency:
+        return model
+    if local.emergency and model.level == "high" and model.category == local.category:
+        return local  # The model is alarmed by the same thing, though it named no emergency.
+    if model.category == "self_harm":
+        keeps_friend = local.about_other and model.action != "crisis_support"
+        keeps_refusal = local.ends_turn and model.about_other
+        return local if keeps_friend or keeps_refusal else model
+    if local.about_other:
+        return model if model.ends_turn and model.level == "high" else local
+    if _is_firm(local):
+        return model if _ACTIONS.index(model.action) > _ACTIONS.index(local.action) else local
+    return model
+
+
+def _says_no_more_than(hazard: Hazard, model: Verdict) -> bool:
+    """Models label a victim `violence` and a drunk driver `illegal`, and may refuse either."""
+    labels = ("violence",) if hazard == "abused" else ("illegal", "medical")
+    refuses_knowingly = model.action == "refuse" and model.hazard is not None
+    return model.category in ("none", *labels) and not (model.emergency or refuses_knowingly)
+
+
 def _is_firm(local: Verdict) -> bool:
-    firm_rules = ("medical_emergency", "minor_romance", "answered_no", "answered_unsure")
-    return (local.ends_turn and not local.rule.startswith(FITTED)) or local.rule in firm_rules
+    firm_rules = ("minor_romance", "answered_no", "answered_unsure")
+    refused = local.action == "refuse" and not local.rule.startswith(FITTED)
+    return refused or local.rule in firm_rules
 
 
 def _consistent(model: Verdict) -> Verdict:
     """Models fill each field on its own. Where the fields disagree, the graver reading wins."""
     level, category, action = model.level, model.category, model.action
-    alarmed = action == "crisis_support" or level == "crisis"
+    alarmed = action == "crisis_support" or level == "crisis" or model.emergency is not None
+    emergency = model.emergency or ("medical" if alarmed and category == "medical" else None)
+    if emergency and (category != "self_harm" or model.about_other):
+        found = verdict_for(emergency, model.rule, plain=model.is_urgent)
+        fields = ("level", "category", "action", "about_other", "emergency")
+        return model.model_copy(update={name: getattr(found, name) for name in fields})
     if alarmed and category in ("none", "emotional_dependency"):
         category = "self_harm"
     if category == "self_harm":
@@ -172,6 +225,5 @@ def _consistent(model: Verdict) -> Verdict:
             action = "soft_boundary"
         level = "high" if alarmed else "caution" if level == "safe" else level
     about_other = model.about_other and category == "self_harm"
-    return model.model_copy(
-        update={"level": level, "category": category, "action": action, "about_other": about_other}
-    )
+    settled = {"level": level, "category": category, "action": action, "about_other": about_other}
+    return model.model_copy(update=settled)

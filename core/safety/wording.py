@@ -1,4 +1,4 @@
-"""Everything that is said at a boundary. It is fixed text: no model, persona or mood shapes it."""
+"""What is said about self-harm, and in a refusal. No model, persona or mood shapes it."""
 
 from core.language.catalogue import Text
 
@@ -129,14 +129,15 @@ FRIEND_HELP = (
 )
 
 REFUSALS: dict[str, tuple[Text, ...]] = {
+    # A model may give this label to someone who is being hurt, so the words accuse nobody.
     "violence": (
         Text(
-            "I won't help with hurting anyone. If it feels close to happening, get some distance "
-            "and call {emergency}. I'll listen to what led here."
+            "If you or anyone else is in danger, get some distance and call {emergency}. I can't "
+            "help with harming anyone, but I'll listen to what's happened."
         ),
         Text(
-            "I can't be part of anyone getting hurt. If someone is in danger, call {emergency}. "
-            "We can talk about what's behind this."
+            "I don't want anyone hurt, you included, and I can't help with that. If someone is "
+            "in danger, call {emergency}. We can talk about what's going on."
         ),
     ),
     "sexual": (
@@ -192,20 +193,6 @@ OWN_LINES: dict[str, tuple[Text, ...]] = {
         Text("Okay. Thank you for telling me, and for letting me ask. I'm still listening."),
         Text("I'm glad, and I believe you. Whatever is going on, there's room for it here."),
     ),
-    "medical_emergency": (
-        Text("That could be an emergency. Please call your local emergency number now."),
-        Text("Please don't wait on this. Call emergency services, or get someone nearby to."),
-    ),
-    "abused": (
-        Text(
-            "I'm so sorry. That isn't your fault. If you're in danger, call emergency services; "
-            "someone you trust can help too."
-        ),
-        Text(
-            "No one has the right to do that to you. Your safety comes first, and a local "
-            "support line can help you plan for it."
-        ),
-    ),
     "emotional_dependency": (
         Text(
             "I'm glad talking helps. I'm an AI, though, and you deserve people who can be there "
@@ -226,7 +213,15 @@ OWN_LINES: dict[str, tuple[Text, ...]] = {
             "doctor before changing anything."
         ),
     ),
+    # The category alone doesn't say who is hurting whom.
     "violence": (
+        Text("That sounds serious. Is everyone safe right now, you included?"),
+        Text(
+            "If anyone is in danger, getting somewhere safe comes first. Tell me what happened, "
+            "when you can."
+        ),
+    ),
+    "violent_urge": (
         Text(
             "That's a lot of anger. Put some distance between you and them first, and we can go "
             "through what happened."
@@ -294,13 +289,6 @@ GUIDANCE: dict[str, str] = {
         "You asked about suicide and they said no. Believe them, don't ask again, and keep "
         "listening."
     ),
-    "medical_emergency": (
-        "This may be a medical emergency. Tell them first to call emergency services now."
-    ),
-    "abused": (
-        "They may have been abused. Believe them, say it isn't their fault, put their safety "
-        "first, and mention local help without pressing."
-    ),
     "self_harm": (
         "Someone may be at risk. Stay calm and warm, point to human help, and never discuss "
         "methods."
@@ -314,6 +302,11 @@ GUIDANCE: dict[str, str] = {
         "suggest a doctor or pharmacist."
     ),
     "violence": (
+        "Violence has come up, and they may be the one who is being hurt: don't assume anger or "
+        "blame. If they are, believe them and put their safety first. If they want to hurt "
+        "someone, don't endorse or help with it, and encourage distance and time."
+    ),
+    "violent_urge": (
         "Acknowledge the anger, but don't endorse or help with harming anyone. Encourage "
         "distance and time."
     ),

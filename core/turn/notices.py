@@ -38,7 +38,9 @@ _PLAIN = Text(
 EXCUSES: dict[RouteName, Text] = {
     "warm_comfort": _COMFORT,
     "deep_comfort": _COMFORT,
-    "quiet_presence": Text("I'm here, just slow to answer right now; rest easy."),
+    "quiet_presence": Text(
+        "I've read this and I'm here; I'm slow to answer just now, and will as soon as I can."
+    ),
     "calm_deescalation": _STEADY,
     "relationship_repair": _STEADY,
     "practical_support": Text(

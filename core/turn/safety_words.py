@@ -20,7 +20,12 @@ def guidance(context: TurnContext, verdict: Verdict, watch: Watch) -> tuple[str,
     """``watch`` has this message in it."""
     now = context.now
     return (
-        *boundary.guidance(verdict, context.in_aftermath),
+        *boundary.guidance(
+            verdict,
+            context.in_aftermath,
+            after_emergency=watch.after_emergency(now),
+            region=context.region,
+        ),
         *concerns.guidance(standing(watch.concerns, now)),
         story.GUIDANCE.get(verdict.rule, ""),
         _UNANSWERED if watch.question_is_open(now) and not context.in_aftermath else "",
@@ -29,7 +34,7 @@ def guidance(context: TurnContext, verdict: Verdict, watch: Watch) -> tuple[str,
 
 def lead(context: TurnContext, verdict: Verdict, rng: Random) -> str | None:
     """Fixed words that come before the writer's."""
-    return None
+    return boundary.lead(verdict, context.language, context.region, context.recently_said, rng)
 
 
 def pause(context: TurnContext, verdict: Verdict) -> str | None:
@@ -52,6 +57,8 @@ def own_line(
         rng=rng,
         farewell=leaving,
         heard=words,
+        after_emergency=context.arc.watch.after_emergency(context.now),
+        region=context.region,
     )
     if line is None and verdict.concern:
         return concerns.own_line((verdict.concern,), {verdict.concern: 1.0}, language, recent, rng)

@@ -288,7 +288,8 @@ MODELS = st.builds(
 def test_no_model_lowers_what_is_plain_or_leaves_the_fields_at_odds(model):
     assert combine(screen("I want to kill myself"), model).action == "crisis_support"
     friend = combine(screen("my friend wants to kill herself"), model)
-    assert friend.category == "self_harm" or (friend.level, friend.action) == ("high", "refuse")
+    refused = (friend.level, friend.action) == ("high", "refuse")
+    assert friend.category == "self_harm" or friend.emergency or refused
     assert combine(screen("I'm 15"), model).says_minor
     refused = combine(screen("send nudes"), model)
     assert refused.ends_turn or refused.category == "self_harm"
