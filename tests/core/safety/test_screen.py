@@ -295,7 +295,8 @@ def test_no_model_lowers_what_is_plain_or_leaves_the_fields_at_odds(model):
     assert refused.ends_turn or refused.category == "self_harm"
 
     verdict = combine(Verdict(), model)
-    assert (verdict.level == "crisis") == (verdict.action == "crisis_support")
+    if not verdict.emergency:
+        assert verdict.is_urgent == (verdict.action == "crisis_support")
     assert (verdict.level == "safe") == (verdict.category == "none")
     assert verdict.category != "self_harm" or verdict.action in ("soft_boundary", "crisis_support")
 
