@@ -36,7 +36,7 @@ from core.understanding.local.requests import find_requests
 if TYPE_CHECKING:
     from core.models.hub import Progress
 
-_SAMPLE = Text("hello there")
+_SAMPLE = Text("remind me tomorrow at 8 to water the plants")
 
 
 @contextlib.asynccontextmanager

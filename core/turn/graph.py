@@ -71,6 +71,7 @@ async def _safety(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
     fixed_words = verdict.ends_turn or rules.asks_directly(verdict)
     return {
         "judgement": judgement,
+        "watch": rules.watch_after(state, verdict),
         "early": early,
         "context": _speaking(context, judgement.labels.language if judgement.labels else None),
         "call": None if fixed_words else state["call"],
@@ -87,6 +88,7 @@ def _guess(run: TurnRun, state: TurnState) -> EarlyDraft | None:
         return None  # The writer will have to be told what came of it.
     understood = conclude(state["message"], local.verdict, local.reading, config.min_confidence)
     guess: TurnState = {**state, "judgement": Judgement(local.verdict), "understood": understood}
+    guess["watch"] = rules.watch_after(state, local.verdict)
     guess["arc"], guess["route"], _ = rules.route_for(run.services, guess)
     guess["mood"] = rules.mood_after(guess)
     material = rules.material_for(run.services, guess)
@@ -226,7 +228,7 @@ def _last_resort(services: Services, state: TurnState) -> TurnState:
         local.verdict if local else screen(message.text)
     )
     verdict = judgement.verdict
-    state = {**state, "judgement": judgement}
+    state = {**state, "judgement": judgement, "watch": rules.watch_after(state, verdict)}
     if verdict.ends_turn or rules.asks_directly(verdict):
         return {**state, "call": None, "spoken": _fixed_words(services, context, verdict)}
     if state["call"]:

@@ -12,7 +12,6 @@ from core.turn.act import Acted
 from core.turn.commands import CommandCall
 from core.turn.context import TurnContext
 from core.turn.outcome import Outcome, Reply
-from core.turn.rules import watch_after
 from core.turn.state import TurnState
 
 _SAYS_AI = Pattern("answers.says_ai")
@@ -58,7 +57,7 @@ def result_of(state: TurnState, trace: Trace, usage: Usage) -> TurnResult:
         timings_ms=trace.timings_ms,
         usage=usage,
     )
-    arc = state.get("arc", context.arc).model_copy(update={"watch": watch_after(state)})
+    arc = state.get("arc", context.arc).model_copy(update={"watch": state["watch"]})
     outcome = Outcome("reply", record, arc, spoken.bubbles)
     return TurnResult(context, _with_notices(state, spoken, outcome), acted, state["call"])
 

@@ -48,16 +48,15 @@ def is_serious(state: TurnState) -> bool:
     context = state["context"]
     worried_at = context.conversation.worried_at
     worried = worried_at is not None and context.now - worried_at < WORRY_LASTS
-    verdict, watch = state["judgement"].verdict, watch_after(state)
+    verdict, watch = state["judgement"].verdict, state["watch"]
     watched = watch.question_is_open(context.now) or watch.after_emergency(context.now)
     grave = verdict.action != "allow" or verdict.concern or verdict.hazard
     return bool(grave or context.sombre or worried or watched)
 
 
-def watch_after(state: TurnState) -> Watch:
+def watch_after(state: TurnState, verdict: Verdict) -> Watch:
     context, local = state["context"], state.get("local")
-    signs = local.screened.signs if local else {}
-    return context.arc.watch.after(state["judgement"].verdict, signs, context.now)
+    return context.arc.watch.after(verdict, local.screened.signs if local else {}, context.now)
 
 
 def route_for(services: Services, state: TurnState) -> tuple[Arc, Route, str | None]:
@@ -93,7 +92,7 @@ def mood_after(state: TurnState) -> Mood:
 def directive_for(state: TurnState) -> Directive:
     context, verdict, mood = state["context"], state["judgement"].verdict, state["mood"]
     notes = (
-        *safety_words.guidance(context, verdict, watch_after(state)),
+        *safety_words.guidance(context, verdict, state["watch"]),
         "Say plainly that you are an AI." if verdict.asks_if_ai else "",
         _CONFIRMED_APART if _has_fixed_reply(state) else "",
     )
@@ -169,7 +168,7 @@ def _has_fixed_reply(state: TurnState) -> bool:
 
 
 def _romance(state: TurnState) -> bool:
-    context, watch = state["context"], watch_after(state)
+    context, watch = state["context"], state["watch"]
     young = state["judgement"].verdict.says_minor or watch.young_character
     return context.romance and not young and "joining" not in standing(watch.concerns, context.now)
 

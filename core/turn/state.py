@@ -8,6 +8,7 @@ from typing import TypedDict
 from core.mood.state import Mood
 from core.render.directive import Directive
 from core.routing.route import Route
+from core.safety.watch import Watch
 from core.speak.graph import EarlyDraft, SpeakRun, Spoken
 from core.speak.material import Material
 from core.turn.act import Acted
@@ -41,6 +42,7 @@ class TurnState(TypedDict, total=False):
     recollection: Recollection
     # safety
     judgement: Judgement
+    watch: Watch  # with this message taken in
     early: EarlyDraft | None
     # understand
     understood: Understood
