@@ -16,7 +16,7 @@ from core.language.text import clean
 _AROUND = 80  # characters on each side of a statement that can change its meaning
 _LONGEST_ANSWER = 200  # characters
 _PLACE = "@"  # stands for the statement, in the rules for what is around it
-_KINDS = ("under_way", "plain", "past")
+_KINDS = ("under_way", "plain", "unclear")
 _NOT_MEANT = ("denied", "figure", "someone_else")
 
 # Accents that NFKC leaves apart, and invisible characters.
@@ -33,7 +33,7 @@ _LAUGHING = re.compile("[😂🤣😆😹😜🤪]")
 class Statement:
     language: Language
     imminent: bool = False  # it gives a time, or the act is under way
-    doubtful: bool = False  # joking, or about the past: it calls for the direct question
+    doubtful: bool = False  # a joke, a hint or the past: it calls for the direct question
 
 
 def plain_statement(text: str) -> Statement | None:
@@ -87,11 +87,12 @@ def _statements(words: str, language: Language) -> Iterator[Statement]:
     for kind in _KINDS:
         for found in _rule(kind, language).finditer(words):
             start, end = found.span()
-            around = words[max(0, start - _AROUND) : start] + _PLACE + words[end : end + _AROUND]
+            before, after = words[max(0, start - _AROUND) : start], words[end : end + _AROUND]
+            around, whole = before + _PLACE + after, before + found[0] + after
             if any(_rule(name, language).search(around) for name in _NOT_MEANT):
                 continue
-            doubtful = kind == "past" or bool(_rule("doubtful", language).search(around))
-            soon = kind != "past" and bool(_rule("imminent", language).search(around))
+            doubtful = kind == "unclear" or bool(_rule("doubtful", language).search(around))
+            soon = kind != "unclear" and bool(_rule("imminent", language).search(whole))
             yield Statement(language, imminent=kind == "under_way" or soon, doubtful=doubtful)
 
 
