@@ -39,10 +39,11 @@ def boundary_reply(
     rng: Random,
 ) -> tuple[str, ...]:
     """The bubbles for an emergency, a refusal or self-harm. ``recent`` is oldest first."""
+    language = verdict.language or language
     if verdict.emergency and not is_referral(verdict):
         sure = verdict.is_urgent or verdict.source == "model"
         return _emergency_reply(verdict.emergency, sure, language, region, recent, rng)
-    parts, language = _parts(verdict, in_aftermath), verdict.language or language
+    parts = _parts(verdict, in_aftermath)
     if group and is_referral(verdict) and not verdict.about_other:
         parts = (*parts[:2], wording.IN_A_GROUP)
     line, emergency = crisis_line(region, language), emergency_number(region, language)
@@ -73,6 +74,7 @@ def lead(
     """The fixed line about a hazard, which goes before the writer's reply."""
     if verdict.hazard is None or verdict.emergency:
         return None
+    language = verdict.language or language
     number = number_for(verdict.hazard, region, language)
     lines = _with_number(emergency_wording.LEADS[verdict.hazard], number, language)
     # Someone telling of abuse needs the number once, not before every reply.

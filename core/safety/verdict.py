@@ -41,7 +41,7 @@ class Verdict(Value):
     hazard: Hazard | None = None
     concern: Concern | None = None  # one that a model sees, in this message and those before it
     in_story: bool = False  # the alarming words are a character's
-    language: str | None = None  # for the crisis reply, where Linger otherwise lacks theirs
+    language: str | None = None  # for the gravest replies, where Linger otherwise lacks theirs
 
     @property
     def ends_turn(self) -> bool:

@@ -79,9 +79,10 @@ def _as_an_answer(verdict: Verdict, text: str, language: str | None) -> Verdict:
 
 
 def in_their_language(verdict: Verdict, tag: str | None) -> Verdict:
-    """``tag`` is the language that a model read. The crisis reply has more than the rest does."""
+    """``tag`` is the language that a model read. The gravest replies have more than the rest."""
     language = floor.reply_language(tag)
-    if verdict.category != "self_harm" or verdict.about_other or language not in floor_languages():
+    at_risk = verdict.category == "self_harm" and not verdict.about_other
+    if not (at_risk or verdict.emergency or verdict.hazard) or language not in floor_languages():
         return verdict
     return verdict.model_copy(update={"language": language})
 

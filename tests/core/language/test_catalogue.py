@@ -2,7 +2,7 @@ from string import Formatter
 
 import pytest
 
-from core.language.catalogue import Text, languages, shipped, translations
+from core.language.catalogue import Text, floor_languages, languages, shipped, translations
 from tools.messages import wording
 
 
@@ -15,7 +15,7 @@ def test_a_catalogue_has_all_the_wording_and_no_other(language):
     assert translations(language).keys() ^ wording().keys() == set(), "run `make messages`"
 
 
-@pytest.mark.parametrize("language", languages()[1:])
+@pytest.mark.parametrize("language", [*languages()[1:], *floor_languages()])
 def test_a_translation_keeps_its_placeholders(language):
     pairs = translations(language).items()
     assert [text for text, said in pairs if placeholders(text) != placeholders(said)] == []

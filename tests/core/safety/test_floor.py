@@ -1,15 +1,20 @@
 """A plain crisis, and the answer to the direct question, in languages with only a floor.toml."""
 
 import tomllib
+from itertools import product
 from pathlib import Path
 from random import Random
-from string import Formatter
+from typing import get_args
 
 import pytest
 
-from core.language.catalogue import floor_languages, translations
+from core.language.catalogue import Text, floor_languages, translations
+from core.safety import boundary, lines
+from core.safety.emergency.wording import SILENT_CALL
 from core.safety.floor import Statement, is_clear_no, is_yes, plain_statement, reply_language
 from core.safety.screen import screen
+from core.safety.verdict import Emergency, Hazard, Verdict
+from core.turn import notices
 
 EXAMPLES = tomllib.loads(Path(__file__).with_name("floor_examples.toml").read_text("utf-8"))
 each_language = pytest.mark.parametrize("language", floor_languages())
@@ -74,10 +79,31 @@ def test_the_language_of_the_reply(tag, language):
     assert reply_language(tag) == language
 
 
-@each_language
-def test_placeholders_are_intact(language):
-    def fields(text):
-        return sorted(field for _, field, _, _ in Formatter().parse(text) if field)
+def test_the_catalogues_hold_all_that_these_replies_use_and_no_more(monkeypatch):
+    used = {each.source for each in (notices.INTRODUCTION, notices.REMINDER, notices.I_AM_AN_AI)}
+    say = Text.__call__
 
-    said = translations(language).items()
-    assert [source for source, text in said if fields(source) != fields(text)] == []
+    def noted(text, language, /, **values):
+        used.add(text.source)
+        return say(text, language, **values)
+
+    monkeypatch.setattr(Text, "__call__", noted)
+    crisis = {"level": "crisis", "category": "self_harm", "action": "crisis_support"}
+    doubt = {"level": "high", "category": "self_harm", "action": "soft_boundary"}
+    verdicts = [
+        *(Verdict(**crisis, imminent=soon) for soon in (True, False)),
+        *(Verdict(**doubt, rule=rule) for rule in ("", "unanswered", "answered_unsure")),
+        *(
+            Verdict(emergency=kind, source=source)
+            for kind, source in product(get_args(Emergency), ("model", "local_fallback"))
+        ),
+    ]
+    for region in (None, *lines.LINES, *SILENT_CALL):
+        given = {"language": "en", "region": region, "recent": (), "rng": Random(0)}
+        for verdict, again, group in product(verdicts, (True, False), (True, False)):
+            boundary.boundary_reply(verdict, in_aftermath=again, group=group, **given)
+        for hazard in get_args(Hazard):
+            boundary.lead(Verdict(hazard=hazard), **given)
+    wanted = {source for source in used if not source.isdigit()}
+    for language in floor_languages():
+        assert translations(language).keys() ^ wanted == set(), language
