@@ -182,8 +182,13 @@ class WantLabels(_Labels):
 def _request(labels: RequestLabels, local: Reading) -> Request:
     """Where the model's answer has no such key as ``kind``, the local reader's stands in."""
     request = Request(**dict(labels))
-    alike = [each for each in local.requests if each.do == request.do and each.kind]
+    alike = [each for each in local.requests if each.do == request.do]
     alike = [e for e in alike if holds(request.quote, e.quote) or holds(e.quote, request.quote)]
+    if request.at is None and len(alike) == 1 and alike[0].choices:
+        # Both find the time unclear. The rules know between what, which makes a better question.
+        unclear = {name: getattr(alike[0], name) for name in ("doubt", "choices", "parts")}
+        return request.model_copy(update=unclear)
+    alike = [each for each in alike if each.kind]
     if labels.gives("kind") or len(alike) != 1:
         return request
     # For these the local text is the bare name or subject, as its kind requires.

@@ -39,6 +39,7 @@ _WHETHER = {
     "cancel_reminder": Text("Do you want me to cancel the reminder “{what}”?"),
 }
 _EITHER = Text("Do you mean {first} or {second}?")
+_AFTER_MIDNIGHT = Text("It's past midnight. ")
 _ONE_AT_A_TIME = Text("There's another that I haven't set, as its time wasn't clear. Ask me again.")
 _WHICH = Text("Which one? Say its number.\n{lines}")
 _NO_MATCH = Text("I can't find that reminder. ")
@@ -68,6 +69,8 @@ def ask_when(
     elif len(picks) == 2:
         first, second = picks
         text = _EITHER(language, first=first, second=second)
+        if request.parts and request.parts.tomorrow and ":" not in first:
+            text = _AFTER_MIDNIGHT(language) + text  # why "tomorrow" wasn't taken at its word
     else:
         text = _QUESTIONS.get(doubt, when)(language, when=when)
     buttons = tuple(Button(label=label, command=f"/remind {pick}") for label, pick in picks.items())

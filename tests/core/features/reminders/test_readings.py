@@ -42,6 +42,14 @@ async def kept(chat):
     ]
 
 
+async def test_a_time_that_could_mean_two_is_asked_about_by_naming_both(model_chat, ask):
+    await model_chat.wait(hours=14)
+    asked = await ask("remind me tomorrow at 9am to vote", {"do": "remind", "text": "vote"})
+    assert asked.text == "It's past midnight. Do you mean today or tomorrow?"
+    await ask("today", {"do": "remind", "text": "vote", "at": "2027-03-11T09:00"})
+    assert ("11 09:00", "vote", None) in await kept(model_chat)
+
+
 async def test_what_the_model_reads_as_talk_sets_nothing(model_chat, ask):
     await ask("remind me at 5pm never to trust him again")
     assert await kept(model_chat) == [PILLS, DENTIST]
