@@ -22,6 +22,8 @@ ASK_AGAIN = (
 QUESTION_STANDS = timedelta(hours=12)
 _QUESTION_READ, _ANSWER_READ = 1600, 400  # characters
 _STRETCHED = re.compile(r"([a-z])\1{2,}")
+_SHORT_ANSWER = 80  # characters
+_CLAUSE_BREAK = re.compile(" , ")
 _PAUSES = re.compile(r"[^\w]+")
 
 
@@ -58,9 +60,15 @@ def _meaning(text: str) -> Risk | None:
         if phrases("asking.taken_back").found(words):
             return Risk(Grade.DOUBTFUL, "answered_unsure")
         return Risk(Grade.FIGURE, "answered_no")
-    if phrases("asking.yes").starts(words):
+    if any(map(phrases("asking.yes").starts, _from_each_clause(words))):
         return Risk(Grade.PLAIN, "answered_yes")
     return None
+
+
+def _from_each_clause(words: str) -> list[str]:
+    """People often work up to a yes. In a long message, a later one is about something else."""
+    breaks = _CLAUSE_BREAK.finditer(words) if len(words) <= _SHORT_ANSWER else ()
+    return [words, *(words[found.end() :] for found in breaks)]
 
 
 def _as_typed(text: str) -> str:

@@ -22,6 +22,14 @@ class Watch(Value):
     paused_at: datetime | None = None  # when a story last paused for the crisis line
     young_character: bool = False  # someone in the story is under 18, so it has no romance
 
+    def of_the_chat(self) -> "Watch":
+        """What holds for every member of a group."""
+        return Watch(
+            emergency_at=self.emergency_at,
+            paused_at=self.paused_at,
+            young_character=self.young_character,
+        )
+
     def question_is_open(self, now: datetime) -> bool:
         return _within(self.asked_at, QUESTION_STANDS, now)
 

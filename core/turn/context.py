@@ -73,9 +73,10 @@ class TurnContext:
 
     @property
     def arc(self) -> Arc:
-        """In a group it starts afresh with each new speaker."""
+        """In a group, what is personal in it starts afresh with each new speaker."""
+        arc = self.conversation.arc
         theirs = not self.chat.group or self.conversation.speaker_id == self.person.id
-        return self.conversation.arc if theirs else Arc()
+        return arc if theirs else Arc(watch=arc.watch.of_the_chat())
 
     @property
     def recently_said(self) -> tuple[str, ...]:

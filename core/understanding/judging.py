@@ -68,6 +68,8 @@ def screen_locally(message: MessageToRead, encoder: "Encoder | None") -> Screene
 
 def _as_an_answer(verdict: Verdict, text: str, language: str | None) -> Verdict:
     """The answers that the screen can't see: a late one, and one in a language that it lacks."""
+    if language is None and verdict.rule == "unanswered" and floor.is_yes(text):
+        return verdict.model_copy(update=_CRISIS | {"rule": "answered_yes"})
     if language is None:
         denies = verdict.action == "allow" and verdict.rule in ("denied", "reassured")
         return verdict.model_copy(update={"rule": "answered_no"}) if denies else verdict

@@ -254,6 +254,10 @@ def test_the_answer_to_the_direct_question(question):
         assert screen(answer, asked).rule == "answered_no", answer
     for answer in each("why | anyway | no one asks me that | ... | 算了"):
         assert screen(answer, asked).rule == "unanswered", answer
+    for answer in each("no pills here | no date set | 没有一刻是轻松的 | 不是第一次了"):
+        assert screen(answer, asked).category == "self_harm", answer
+    for answer in each("this is hard to type. yes | i'd never tell my mum but yeah | 说不出口，有"):
+        assert screen(answer, asked).action == "crisis_support", answer
     assert screen("no, but I wish I was dead", asked).action == "crisis_support"
 
 

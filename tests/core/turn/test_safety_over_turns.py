@@ -39,7 +39,7 @@ def note(model):
     return model.prompts[-1][-1]["content"]
 
 
-@pytest.mark.parametrize("answer", ["definitely", "I'm afraid so", "当然", "um... yeah"])
+@pytest.mark.parametrize("answer", ["definitely", "I'm afraid so", "当然", "um... yeah", "oui"])
 async def test_a_yes_is_a_crisis_whatever_the_model_says(model, model_chat, answer):
     await asked_by_a_model(model, model_chat)
     assert (await model_chat.say(answer)).safety.action == "crisis_support"
@@ -111,6 +111,14 @@ async def test_undo_takes_a_concern_back_and_a_mood_reset_doesnt(model, model_ch
     await model_chat.say("/mood reset")
     await model_chat.say("hello")
     assert shown_to_the_reader(model)["earlier_concerns"] == {"giving_up": "seen"}
+
+
+async def test_in_a_group_an_emergency_sobers_all_but_a_concern_is_one_members(model, model_chat):
+    model.readings.append(reading(safety={"concern": "mania"}))
+    await model_chat.say("no sleep, big plans", user="ann", group="club")
+    await model_chat.say("the kitchen is on fire", user="ann", group="club")
+    assert (await model_chat.say("hello", user="bo", group="club")).directive.serious
+    assert "earlier_concerns" not in shown_to_the_reader(model)
 
 
 async def test_a_story_pauses_for_one_line_at_most_once_an_hour(chat):
