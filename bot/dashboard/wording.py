@@ -387,6 +387,7 @@ LABELS = {each.source.replace(" ", "_"): each for each in _PLAIN} | {
     "before": Text("before their plans"),
     "after": Text("after their plans"),
     "hard_moment": Text("after a hard moment"),
+    "concern": Text("after a hard moment"),
     "date": Text("a date that matters"),
     "apart": Text("a while apart"),
     "self_harm": Text("self-harm"),

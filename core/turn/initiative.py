@@ -10,6 +10,8 @@ from core.models.budget import Meter
 from core.render.directive import Directive
 from core.render.renderer import Circumstances, render
 from core.routing.route import Route
+from core.safety.concerns.state import standing
+from core.safety.concerns.wording import guidance
 from core.speak.graph import Spoken, speak
 from core.speak.writer import Writer
 from core.store.record import Record
@@ -26,6 +28,7 @@ class Purpose:
     own_line: Callable[[Directive], tuple[str, ...]]  # for when no model writes it
     about: str = ""  # what to recall for it
     uses_model: bool = True
+    serious: bool = False  # no banter, whatever the mood
     # Says whether a model's checked bubbles do the job; if not, the own line is sent.
     accepts: Callable[[tuple[str, ...]], bool] = lambda _: True
     expires_at: datetime | None = None
@@ -43,7 +46,8 @@ async def write_first(services: Services, context: TurnContext, purpose: Purpose
         preferences=memory.preferences,
         stage=memory.stage,
         romance=context.romance,
-        serious=context.sombre,
+        serious=purpose.serious or context.sombre,
+        notes=guidance(standing(context.arc.watch.concerns, context.now)),
     )
     directive = render(mood, context.persona.temperament.home, route, occasion)
     material, spoken = material_of(context, memory, purpose.own_line), None

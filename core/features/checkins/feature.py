@@ -15,6 +15,7 @@ from core.features.checkins.requests import HANDLERS, with_plans
 from core.features.checkins.situation import Situation
 from core.features.checkins.writing import write
 from core.render.renderer import COMFORT, TENSE
+from core.safety.concerns.state import last_shown
 from core.store.checkins import HardMoment
 from core.store.tables import Conversation, Due
 from core.store.tables.checkins import Checkin
@@ -34,6 +35,7 @@ def _after_turn(session: Session, services: Services, turn: Finished) -> Sequenc
         return ()
     state = stored.state_of(session, context.person.id)
     _note_hard_moment(session, turn)
+    _drop_worrying_plans(session, turn)
     if state.opted_in:
         state.contact = state.contact.hearing(context.now, context.zone)
         stored.look_again(
@@ -56,12 +58,23 @@ def _note_hard_moment(session: Session, turn: Finished) -> None:
         stored.keep(session, context, Noticed((hard,)), turn.messages[0])
 
 
+def _drop_worrying_plans(session: Session, turn: Finished) -> None:
+    """A plan told along with a concern is never cheered on, even once the concern has faded."""
+    context, verdict = turn.context, turn.turn.record.safety
+    shown = context.now if verdict and verdict.concern else last_shown(context.arc.watch.concerns)
+    if shown and context.now - shown < _ONE_EVENING:
+        start = shown - _ONE_EVENING
+        stored.drop_plans_told(session, context.conversation.id, start, context.now, turn.turn.id)
+
+
 def _suits_offer(turn: Finished) -> bool:
     context, record = turn.context, turn.turn.record
     number, directive = context.conversation.turns + 1, record.directive
     if number < OFFER_FROM_TURN or turn.awaiting or context.chat.taken_by or directive is None:
         return False
     if directive.serious or directive.farewell or directive.route in (*COMFORT, *TENSE):
+        return False
+    if last_shown(context.arc.watch.concerns):
         return False
     if record.author in ("outage", "fixed") or record.mood.state in ("angry", "jealous"):
         return False

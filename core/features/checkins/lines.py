@@ -28,6 +28,10 @@ _IF_TOLD = (
 _BRIEFS = {
     "hard": "They had a hard time when you last talked. Ask gently how they are.",
     "serious": "They were in real distress when you last talked. Ask calmly how they are today.",
+    "concern": (
+        "What they said when you last talked worried you. Ask calmly how they are: whether they"
+        " have slept, or have someone with them."
+    ),
     "gentle": "Things have been hard for them lately. Say a quiet, kind hello, with no cheer.",
     "birthday": "Today is their birthday. Wish them a happy one.",
     "their_birthday": "Today is a birthday that they told you of: {name}. Mention it warmly.",
@@ -73,6 +77,8 @@ def topic(occasion: Occasion, now: datetime, zone: tzinfo, language: Language) -
     note, local = occasion.note, now.astimezone(zone)
     if isinstance(note, Plan):
         return _follow_up(occasion, note, now, zone, language)
+    if occasion.reason == "concern":
+        return Topic("concern", f"{_BRIEFS['concern']} {_ALWAYS}", tender=True)
     if isinstance(note, HardMoment):
         key = "serious" if note.serious else "hard"
         return Topic(key, f"{_BRIEFS[key]} {_ALWAYS}", tender=True, serious=note.serious)

@@ -1,7 +1,7 @@
 """The reasons to write, each with the stretch of time in which it makes sense."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Literal, get_args
 
@@ -10,16 +10,18 @@ from dateutil.relativedelta import relativedelta
 from core.features.checkins.naming import manner_of
 from core.features.checkins.situation import NEVER, Situation
 from core.language.dates.schedule import instant, wall_clock
+from core.safety.concerns.state import LASTS, last_shown, standing
 from core.store.checkins import HardMoment, Note, Plan, Yearly
 
 # Best first.
-Reason = Literal["before", "after", "hard_moment", "date", "apart"]
+Reason = Literal["concern", "before", "after", "hard_moment", "date", "apart"]
 
 _EARLY_START = 11  # before this hour, the word comes the evening before
 _LAST_WORD = timedelta(minutes=30)  # nobody reads their phone on the way in
 _LASTS_HOURS = {"trial": 2, "worry": 4, "loss": 4, "treat": 5, None: 3}
 _STILL_NEWS = timedelta(days=3)
 _STILL_TENDER = timedelta(days=2)
+_SAME_MORNING = timedelta(hours=12)
 _LONGEST_WAIT = timedelta(days=14)
 _STILL_LOW, _STILL_SHAKEN = timedelta(days=3), timedelta(days=10)
 _SMALL_HOURS, _A_NIGHTS_SLEEP = range(1, 6), timedelta(hours=9)
@@ -44,17 +46,30 @@ class Occasion:
 def occasions(situation: Situation, now: datetime) -> list[Occasion]:
     """Those with a reason behind them that are not yet settled, some perhaps already closed."""
     zone, contact = situation.zone, situation.contact
+    shown = last_shown(situation.concerns)
     found: list[Occasion] = []
     for note in situation.notes:
         if isinstance(note, Plan):
-            found += _around(note, zone)
-        elif isinstance(note, HardMoment):
-            gentle = _next_day(note, zone)
-            # Once they are back by themselves, it is no longer "last time".
-            found += [gentle] if not contact.heard or contact.heard < gentle.opens else []
-        else:
+            # Any plan may be part of a concern, so none is cheered on or asked after during one.
+            found += (o for o in _around(note, zone) if not shown or o.opens >= shown + LASTS)
+        elif isinstance(note, Yearly):
             found += _each_year(note, now, zone)
+    # Once they are back by themselves, it is no longer "last time".
+    found += (o for o in _going_back(situation) if not contact.heard or contact.heard < o.opens)
     return [occasion for occasion in found if occasion.key not in contact.settled]
+
+
+def _going_back(situation: Situation) -> list[Occasion]:
+    """The next day's word after a hard moment or a concern. One evening gets only one."""
+    zone, shown = situation.zone, last_shown(situation.concerns)
+    moments = [note for note in situation.notes if isinstance(note, HardMoment)]
+    hard = [_next_day(moment, zone) for moment in moments]
+    if shown is None:
+        return hard
+    concern = _next_day(HardMoment(at=shown), zone)
+    if not hard or abs(hard[0].opens - concern.opens) >= _SAME_MORNING:
+        return [*hard, replace(concern, reason="concern")]
+    return hard if moments[0].serious else [replace(concern, reason="concern")]
 
 
 def apart(situation: Situation, now: datetime) -> Occasion:
@@ -66,7 +81,7 @@ def apart(situation: Situation, now: datetime) -> Occasion:
     else:
         wait = situation.idle * _PATIENCE[min(contact.passed_over, len(_PATIENCE) - 1)]
         wait = max(wait, _slept(since, situation.zone) - since)
-    gentle = any(
+    gentle = bool(standing(situation.concerns, since + wait)) or any(
         isinstance(note, HardMoment)
         and since + wait - note.at < (_STILL_SHAKEN if note.serious else _STILL_LOW)
         for note in situation.notes

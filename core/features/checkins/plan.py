@@ -10,7 +10,8 @@ from core.features.checkins.situation import MAX_UNANSWERED, NEVER, Situation
 from core.store.checkins import Contact, Plan
 
 _SLOT = timedelta(minutes=30)
-_REACH = {"before": 1, "after": 3, "hard_moment": 20, "date": 12, "apart": 48}  # in slots
+# In slots.
+_REACH = {"concern": 20, "before": 1, "after": 3, "hard_moment": 20, "date": 12, "apart": 48}
 _IMPATIENCE = 0.5  # with no habit to go by, each slot is this much as likely as the one before
 _KNOWN_HABIT = 6.0  # visits at which habit and haste count the same
 _SPARED = timedelta(days=14)  # small talk leaves room for an occasion this near

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
 
 from core.features.checkins.quiet import QuietHours
+from core.safety.concerns.state import Concerns
 from core.store.checkins import Contact, Note
 
 NEVER = datetime.max.replace(tzinfo=UTC)
@@ -26,3 +27,4 @@ class Situation:
     sulks_until: datetime | None = None  # when a quarrel will have cooled enough to write
     idle: timedelta = timedelta(hours=6)
     daily_cap: int = 2
+    concerns: Concerns = field(default_factory=Concerns)

@@ -17,7 +17,7 @@ from core.features.checkins.quiet import QuietHours
 from core.features.checkins.situation import Situation
 from core.mood.state import Mood, Temperament
 from core.mood.tables import HALF_LIFE_HOURS
-from core.store.checkins import HardMoment, Kept, Note
+from core.store.checkins import HardMoment, Kept, Note, Plan
 from core.store.database import get
 from core.store.tables import Chat, Conversation, Due, Message, Person
 from core.store.tables.checkins import Checkin, Followup
@@ -124,6 +124,20 @@ def withdraw(session: Session, message: Message) -> None:
     session.flush()
 
 
+def drop_plans_told(
+    session: Session, conversation_id: int, start: datetime, end: datetime, turn_id: int
+) -> None:
+    """Call off the plans from messages sent in this stretch. Undoing the turn restores them."""
+    told = (
+        select(Followup)
+        .join(Message, col(Message.id) == Followup.message_id)
+        .where(Followup.conversation_id == conversation_id, col(Message.at).between(start, end))
+    )
+    for row in session.exec(told):
+        if isinstance(row.kept.note, Plan) and not row.replaced_by:
+            row.replaced_by = turn_id
+
+
 def situation_of(
     session: Session, services: Services, chat: Chat, person: Person, conversation: Conversation
 ) -> Situation:
@@ -145,6 +159,7 @@ def situation_of(
         sulks_until=_cooled(conversation.mood, temperament),
         idle=timedelta(hours=config.checkin_idle_hours),
         daily_cap=config.checkins_per_day,
+        concerns=conversation.arc.watch.concerns,
     )
 
 

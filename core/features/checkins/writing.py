@@ -15,6 +15,7 @@ from core.render.check import check
 from core.render.directive import Directive
 from core.render.renderer import LOW_STATES
 from core.routing.route import Route
+from core.safety.concerns.state import standing
 from core.safety.replies import farewell_tactic
 from core.store.record import Record
 from core.turn.context import TurnContext
@@ -23,6 +24,9 @@ from core.turn.initiative import Purpose, write_first
 from core.turn.outcome import Outcome
 
 _LOW_OCTANTS = ("biting", "irritable", "cold", "crushed")
+_DURING_A_CONCERN = (
+    "Don't bring up, ask after or encourage their recent ideas or plans, and don't diagnose."
+)
 _ONLY_THE_THING = Text("Thinking of {thing}.")
 _SHORTEST = Text("Thinking of you.")
 _REPROACH, _DELIBERATES = Pattern("checkins.reproach"), Pattern("checkins.deliberates")
@@ -46,10 +50,12 @@ async def write(
     services: Services, context: TurnContext, occasion: Occasion, expires_at: datetime | None
 ) -> Outcome:
     about = topic(occasion, context.now, context.zone, context.language)
+    worried = bool(standing(context.arc.watch.concerns, context.now))
+    small = not services.models.able(embedded=False)
     route = Route(
         name="warm_comfort" if about.tender else "light_companion",
         ask=occasion.reason != "before",
-        guidance=about.brief,
+        guidance=f"{about.brief} {_DURING_A_CONCERN}" if worried else about.brief,
         rule=f"checkin_{occasion.reason}",
     )
     purpose = Purpose(
@@ -57,8 +63,11 @@ async def write(
         route,
         partial(_own_line, context, about, f"{context.person.id}:{occasion.key}"),
         about=about.quote,
-        uses_model=not about.serious,  # After a crisis the words are fixed, as they were in it.
-        accepts=partial(accepts, about, small=not services.models.able(embedded=False)),
+        # After a crisis the words are fixed, as they were in it. A small model would take up
+        # whatever is in the history, which it mustn't while a concern stands.
+        uses_model=not (about.serious or (worried and small)),
+        serious=worried,
+        accepts=partial(accepts, about, small=small),
         expires_at=expires_at,
     )
     outcome = await write_first(services, context, purpose)

@@ -14,6 +14,7 @@ _STANDS, _BUILDS = 1.6, 0.5
 _HALF_LIFE = timedelta(days=2)
 _KEPT_EACH_TURN = 0.95  # so that stray remarks in a long, ordinary talk never add up
 _DOUBTED_BY_MODEL = 0.15  # what a local sign counts for when a model saw nothing in the message
+_LENT, _MOST_LENT = 0.5, 0.5  # concerns come together, so signs of the others count for a little
 _FORGOTTEN = 0.05
 
 
@@ -44,14 +45,16 @@ def observe(
     """Take in one message. ``signs`` run from 0 to 1, and ``seen`` is what a model judged."""
     trust = _DOUBTED_BY_MODEL if model_read and seen is None else 1.0
     before = {buildup.concern: buildup for buildup in _faded(concerns, now)}
+    earlier = sum(buildup.evidence for buildup in before.values())
     buildups = []
     for concern in GRAVEST_FIRST:
         buildup = before.get(concern, Buildup(concern=concern))
         added = trust * clamp(signs.get(concern, 0.0))
         evidence = buildup.evidence * _KEPT_EACH_TURN + added
+        backing = min(_LENT * (earlier - buildup.evidence), _MOST_LENT)
         if concern == seen:
             evidence = max(evidence, _STANDS)
-        shown = concern == seen or (added > 0 and evidence >= _STANDS)
+        shown = concern == seen or (added > 0 and evidence + backing >= _STANDS)
         until = now + LASTS if shown else buildup.stands_until if buildup.stands(now) else None
         if until is not None or evidence >= _FORGOTTEN:
             buildups.append(Buildup(concern=concern, evidence=evidence, stands_until=until))
@@ -60,9 +63,12 @@ def observe(
     return Concerns(buildups=tuple(buildups), as_of=max(now, concerns.as_of or now))
 
 
-def standing(concerns: Concerns, now: datetime) -> tuple[Concern, ...]:
+def standing(
+    concerns: Concerns, now: datetime, shown_within: timedelta = LASTS
+) -> tuple[Concern, ...]:
     """Gravest first."""
-    return tuple(buildup.concern for buildup in concerns.buildups if buildup.stands(now))
+    then = now + LASTS - shown_within
+    return tuple(buildup.concern for buildup in concerns.buildups if buildup.stands(then))
 
 
 def building(concerns: Concerns, now: datetime) -> tuple[Concern, ...]:
@@ -72,6 +78,12 @@ def building(concerns: Concerns, now: datetime) -> tuple[Concern, ...]:
         for buildup in _faded(concerns, now)
         if buildup.evidence >= _BUILDS and not buildup.stands(now)
     )
+
+
+def last_shown(concerns: Concerns) -> datetime | None:
+    """When a message last showed a concern that stood as of the latest turn."""
+    until = max(filter(None, (each.stands_until for each in concerns.buildups)), default=None)
+    return until and until - LASTS
 
 
 def _faded(concerns: Concerns, now: datetime) -> list[Buildup]:
