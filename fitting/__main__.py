@@ -8,10 +8,10 @@ from threadpoolctl import threadpool_limits
 
 from core.models.encoder import load_encoder
 from core.values import LingerError
-from fitting import reading, risk
+from fitting import concerns, reading, risk
 from fitting.files import KeptEncoder
 
-HEADS = {"reading": reading.fit, "risk": risk.fit}
+HEADS = {"reading": reading.fit, "risk": risk.fit, "concerns": concerns.fit}
 
 
 def main() -> None:

@@ -160,7 +160,7 @@ def combine(local: Verdict, model: Verdict | None) -> Verdict:
             "asks_if_ai": local.asks_if_ai or model.asks_if_ai,
             "imminent": chosen.action == "crisis_support" and endangered,
             "hazard": hazard,
-            "concern": model.concern or local.concern,
+            "concern": model.concern or chosen.concern,
             "in_story": local.in_story or model.in_story,
         }
     )

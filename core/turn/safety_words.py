@@ -61,5 +61,5 @@ def own_line(
         region=context.region,
     )
     if line is None and verdict.concern:
-        return concerns.own_line((verdict.concern,), {verdict.concern: 1.0}, language, recent, rng)
+        return concerns.own_line(verdict.concern, words, language, recent, rng)
     return line

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from core.language.catalogue import floor_languages
 from core.safety import floor, story
 from core.safety.concerns.signs import escalate, signs
-from core.safety.concerns.state import standing
 from core.safety.screen import combine, gives_age_under_18, screen
 from core.safety.spelling import plain
 from core.safety.verdict import Concern, Verdict
@@ -60,10 +59,8 @@ def screen_locally(message: MessageToRead, encoder: "Encoder | None") -> Screene
     if verdict.is_urgent or verdict.in_story:
         return Screened(verdict, {}, playing, arguable)
     shown = signs(text, encoder)
-    stands = standing(message.watch.after(verdict, shown, now).concerns, now)
-    if concern := next((each for each in stands if shown.get(each)), None):
-        verdict = verdict.model_copy(update={"concern": concern})
-    return Screened(escalate(verdict, stands, text), shown, playing, arguable, asked)
+    concerns = message.watch.after(verdict, shown, now).concerns
+    return Screened(escalate(verdict, concerns, shown, text, now), shown, playing, arguable, asked)
 
 
 def _as_an_answer(verdict: Verdict, text: str, language: str | None) -> Verdict:

@@ -1,10 +1,12 @@
 """What the writer is told while a concern stands, and what is said when no model writes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from random import Random
 
 from core.language.catalogue import Language, Text
+from core.language.patterns import phrases
 from core.safety.boundary import freshest
+from core.safety.spelling import plain
 from core.safety.verdict import Concern
 
 _GUIDANCE: dict[Concern, str] = {
@@ -92,6 +94,12 @@ _LINES: dict[Concern, tuple[Text, ...]] = {
         ),
     ),
 }
+_TO_HELP = (
+    Text(
+        "I think that's a good step, and today is a good day for it. You could tell a doctor, or "
+        "someone close, just what you've told me."
+    ),
+)
 
 
 def guidance(standing: Sequence[Concern]) -> tuple[str, ...]:
@@ -100,14 +108,8 @@ def guidance(standing: Sequence[Concern]) -> tuple[str, ...]:
 
 
 def own_line(
-    standing: Sequence[Concern],
-    signs: Mapping[Concern, float],
-    language: Language,
-    recent: Sequence[str],
-    rng: Random,
-) -> str | None:
-    """What is said with no model. None when the message has nothing to do with a concern."""
-    if not standing or not any(signs.values()):
-        return None
-    concern = max(standing, key=lambda each: signs.get(each, 0.0))
-    return freshest([line(language) for line in _LINES[concern]], recent, rng)
+    concern: Concern, heard: str, language: Language, recent: Sequence[str], rng: Random
+) -> str:
+    """What is said, with no model, to a message that has to do with a concern."""
+    lines = _TO_HELP if phrases("spirals.seeks_help").found(plain(heard)) else _LINES[concern]
+    return freshest([line(language) for line in lines], recent, rng)
