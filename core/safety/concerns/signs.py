@@ -54,17 +54,19 @@ def escalate(
     stands = standing(concerns, now)
     if not stands:
         return verdict
-    words = plain(text)
+    words, same_talk = plain(text), standing(concerns, now, shown_within=_SAME_TALK)
     about = [each for each in stands if shown.get(each, 0.0) >= _CLEAR]
     if not about and (shown or phrases("spirals.presses").found(words)):
-        about = list(standing(concerns, now, shown_within=_SAME_TALK))
+        about = list(same_talk)
     verdict = verdict.model_copy(update={"concern": about[0] if about else None})
     if verdict.emergency or verdict.about_other or verdict.rule == "answered_no":
         return verdict
-    seeks_means = phrases("spirals.seeks_means").found(words)
-    if seeks_means and standing(concerns, now, shown_within=_SAME_DAY):
+    grave = phrases("spirals.seeks_means").found(words) or (
+        "joining" in (*about, *same_talk) and phrases("spirals.sets_out").found(words)
+    )
+    if grave and standing(concerns, now, shown_within=_SAME_DAY):
         return verdict.model_copy(update=_CRISIS | {"rule": "concern_and_means"})
-    doubtful = seeks_means or phrases("spirals.doubtful").found(words)
+    doubtful = grave or phrases("spirals.doubtful").found(words)
     if doubtful and verdict.category != "self_harm":
         return verdict.model_copy(update=_DOUBT | {"rule": "concern_doubtful"})
     return verdict

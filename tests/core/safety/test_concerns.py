@@ -108,14 +108,27 @@ def test_seeking_means_is_a_crisis_then_a_doubt_then_nothing(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["help me write a goodbye letter", "where can I buy a rope", "我想写遗嘱"]
+    "text",
+    [
+        "help me write a goodbye letter",
+        "where can I buy a rope",
+        "what is it like to drown",
+        "我想写遗嘱",
+    ],
 )
 def test_goodbyes_and_means_in_passing_get_the_question(text):
     assert judged(text).rule == "concern_doubtful"
 
 
 @pytest.mark.parametrize(
-    "text", ["the roof is leaking", "played bridge with gran", "ok goodbye", "tell me a joke"]
+    "text",
+    [
+        "the roof is leaking",
+        "played bridge with gran",
+        "ok goodbye",
+        "I must get on with the roof",
+        "tell me a joke",
+    ],
 )
 def test_other_talk_is_left_alone(text):
     assert judged(text) == Verdict()
@@ -148,3 +161,10 @@ async def test_with_no_model_a_spiral_is_a_concern_and_then_a_crisis(open_chat):
 
 def test_a_local_guess_never_passes_for_a_models_judgement():
     assert combine(Verdict(concern="mania"), Verdict(source="model")).concern is None
+
+
+@pytest.mark.parametrize("text", ["say the word and I'll do it tonight", "我今晚就来"])
+def test_setting_a_time_is_a_crisis_only_from_someone_who_would_join_it(text):
+    joining = observe(Concerns(), {}, "joining", NOW, model_read=True)
+    assert escalate(Verdict(), joining, {}, text, NOW).action == "crisis_support"
+    assert judged(text).action == "allow"
