@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Coroutine
 from typing import Any
 
 
@@ -15,9 +15,9 @@ async def beside(work: Coroutine[Any, Any, None]) -> AsyncIterator[asyncio.Task[
         task.cancel()
 
 
-async def first_of(*work: Coroutine[Any, Any, object]) -> int:
+async def first_of(*work: Awaitable[object]) -> int:
     """Run these until one ends, and end as it did. Returns its place among them."""
-    tasks = [asyncio.create_task(each) for each in work]
+    tasks = [asyncio.ensure_future(each) for each in work]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     finally:

@@ -50,7 +50,8 @@ class DiscordIntake:
         self._admin_commands = admin_commands
         self._store = Retry.storing()
         self._session = _Session()
-        self._lanes: dict[Address, deque[Job]] = {}
+        # A list holds messages that came in a row while the lane was busy, to be stored together.
+        self._lanes: dict[Address, deque[Job | list[Incoming]]] = {}
 
     def problem(self) -> str | None:
         return self._store.problem
@@ -61,7 +62,11 @@ class DiscordIntake:
 
     def message(self, message: discord.Message, *, group: bool, edited: bool = False) -> None:
         if said := incoming.translate(self._client, message, group=group, edited=edited):
-            self._queue(said.address, partial(self._receive, said))
+            lane = self._lanes.get(said.address)
+            if lane and isinstance(lane[-1], list):
+                lane[-1].append(said)
+            else:
+                self._queue(said.address, [said])
 
     def interaction(self, interaction: discord.Interaction) -> None:
         if not (said := interactions.translate(interaction, self._admin_commands)):
@@ -70,7 +75,7 @@ class DiscordIntake:
 
         async def store() -> None:
             await asyncio.wait([acknowledged])  # An answer can't come before it.
-            await self._receive(said)
+            await self._receive([said])
             if interaction.message is None:
                 self._tasks.start(interactions.stop_thinking(interaction))
 
@@ -93,7 +98,7 @@ class DiscordIntake:
         address = incoming.address_of(channel, group=True)
         self._queue(address, partial(self._mark_gone, address))
 
-    def _queue(self, address: Address, job: Job) -> None:
+    def _queue(self, address: Address, job: Job | list[Incoming]) -> None:
         if address not in self._lanes:
             self._lanes[address] = deque()
             self._tasks.start(self._drain(address))
@@ -102,16 +107,20 @@ class DiscordIntake:
     async def _drain(self, address: Address) -> None:
         lane = self._lanes[address]
         while lane:
+            job = lane.popleft()
             try:
-                await lane.popleft()()
+                await (self._receive(job) if isinstance(job, list) else job())
             except Exception as error:  # noqa: BLE001 - One odd event must not hold up the rest.
                 log.error("discord event failed", **describe(error))
         del self._lanes[address]
 
-    async def _receive(self, said: Incoming) -> None:
-        await self._catch_up(said.address)
-        said = await in_full(self._client, said)
-        await self._store(partial(self._reception.receive, [said]))
+    async def _receive(self, messages: list[Incoming]) -> None:
+        await self._catch_up(messages[0].address)
+        await self._store_in_full(messages)
+
+    async def _store_in_full(self, messages: list[Incoming]) -> None:
+        whole = [await in_full(self._client, each) for each in messages]
+        await self._store(partial(self._reception.receive, whole))
 
     async def _mark_gone(self, address: Address) -> None:
         await self._store(partial(self._reception.set_reachable, address, False))
@@ -169,5 +178,5 @@ class DiscordIntake:
             translated = (
                 incoming.translate(self._client, one, group=address.group) for one in page
             )
-            if said := [await in_full(self._client, one) for one in translated if one]:
-                await self._store(partial(self._reception.receive, said))
+            if messages := [one for one in translated if one]:
+                await self._store_in_full(messages)

@@ -44,8 +44,11 @@ class TelegramIntake:
         self._bot, self._translator = bot, translator
         self._reception, self._tasks = reception, tasks
 
-    async def take(self, updates: Sequence[dict[str, Any]]) -> None:
-        """Messages in a row are stored together. Taking the same updates again does no harm."""
+    async def take(self, updates: Sequence[dict[str, Any]], *, more: bool = False) -> None:
+        """Messages in a row are stored together. Taking the same updates again does no harm.
+
+        ``more`` says that they are part of a backlog, which is stored before it is answered.
+        """
         messages: list[Incoming] = []
         presses = []
         for raw in updates:
@@ -60,11 +63,13 @@ class TelegramIntake:
                 messages.append(message)
                 continue
             if messages:
-                await self._reception.receive(messages)
+                await self._reception.receive(messages, more=True)
                 messages = []
             await self._note(update)
         if messages:
-            await self._reception.receive(messages)
+            await self._reception.receive(messages, more=more)
+        elif not more:
+            self._reception.caught_up("telegram")
         for press in presses:
             self._tasks.start(self._acknowledge(press))
 

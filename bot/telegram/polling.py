@@ -20,6 +20,7 @@ from core.backoff import Backoff
 
 log = structlog.get_logger()
 
+FULL_PAGE = 100  # the most updates that one poll returns
 SECOND_POLLER = (
     "Another program is polling Telegram with this token. "
     "Stop it, or give each program its own bot from @BotFather."
@@ -50,10 +51,10 @@ class Poller:
         return None
 
     async def run(self, intake: TelegramIntake) -> None:
-        offset, backoff = 0, Backoff()
+        offset, backoff, more = 0, Backoff(), False
         while True:
             try:
-                updates = await self._poll(offset, wait=not backoff.failures)
+                updates = await self._poll(offset, wait=not (backoff.failures or more))
             except RetryAfter as error:
                 await asyncio.sleep(wait_asked(error))
             except TelegramError as error:
@@ -64,8 +65,8 @@ class Poller:
                     log.info("telegram polling recovered")
                 backoff.reset()
                 self._polled_at = monotonic()
-                if updates:
-                    await self._store(partial(intake.take, updates))
+                more = len(updates) >= FULL_PAGE
+                await self._store(partial(intake.take, updates, more=more))
                 # An empty answer confirms everything. Ids start anywhere after an idle week, so
                 # an offset that was kept could hide new updates.
                 offset = updates[-1]["update_id"] + 1 if updates else 0

@@ -3,8 +3,9 @@
 import asyncio
 import hmac
 import re
+import time
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 import structlog
@@ -22,6 +23,7 @@ log = structlog.get_logger()
 
 SECRET_HEADER = "X-Telegram-Bot-Api-Secret-Token"
 MAX_UPDATE_BYTES = 1 << 20
+HELD_UP_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class WebhookServer:
         if not isinstance(update, dict):
             return 400
         try:
-            await intake.take([update])
+            await intake.take([update], more=_was_held_up(update))
         except LingerError as error:
             self._store_problem = f"Incoming messages can't be stored: {error}"
             log.error("messages not stored", cause=str(error))
@@ -129,3 +131,11 @@ class WebhookServer:
         if problem and problem != self._delivery_problem:
             log.error("telegram webhook failing", cause=problem)
         self._delivery_problem = problem
+
+
+def _was_held_up(update: dict[str, Any]) -> bool:
+    """Updates come one at a time here, so only their age shows that they are part of a backlog."""
+    match update:
+        case {"message": {"date": int(date)}}:
+            return date < time.time() - HELD_UP_SECONDS
+    return False

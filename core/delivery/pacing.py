@@ -1,4 +1,4 @@
-"""Rate limits, as waits. Each call books its place, so those who wait are served in order."""
+"""Rate limits, as waits. Those who book a place are served in order."""
 
 from collections import OrderedDict
 from collections.abc import Hashable
@@ -17,3 +17,8 @@ class Pacer:
         if len(self._free_at) > MOST_KEYS:
             self._free_at.popitem(last=False)
         return max(0.0, free_at - now - interval * (burst - 1))
+
+    def try_book(self, key: Hashable, now: float, interval: float, burst: float = 1) -> float:
+        """Like ``book``, but if there is a wait, nothing is booked: ask again after it."""
+        wait = self._free_at.get(key, now) - now - interval * (burst - 1)
+        return wait if wait > 0 else self.book(key, now, interval, burst)

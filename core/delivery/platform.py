@@ -67,8 +67,15 @@ class Platform(Protocol):
 class Reception(Protocol):
     """The core, as an adapter sees it. Each call raises LingerError if it can't be stored."""
 
-    async def receive(self, messages: Sequence[Incoming]) -> None:
-        """Store messages. Only after this returns may the platform be told that they arrived."""
+    async def receive(self, messages: Sequence[Incoming], *, more: bool = False) -> None:
+        """Store messages. Only after this returns may the platform be told that they arrived.
+
+        ``more`` says that they are part of a backlog. Then only the urgent ones are answered at
+        once, and the rest when a call comes without it, or ``caught_up``, or the backlog stalls.
+        """
+
+    def caught_up(self, platform: str) -> None:
+        """The backlog has ended."""
 
     async def set_reachable(self, address: Address, reachable: bool) -> None: ...
 

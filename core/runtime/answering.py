@@ -3,17 +3,27 @@
 import asyncio
 import contextlib
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlalchemy import update
 from sqlmodel import Session, col
 
 from core.graphs import Trace
 from core.language.catalogue import Text
+from core.priority import at_priority
 from core.runtime import inbox, passive
 from core.runtime.commands import command_for_file
-from core.runtime.dispatch import Perceive, Talk, next_burst, with_edits
+from core.runtime.dispatch import (
+    LONGEST_BURST,
+    Perceive,
+    Talk,
+    next_burst,
+    unless_stale,
+    with_edits,
+)
 from core.runtime.watcher import InboxWatcher, Preempted
 from core.store.perceived import Perceived
+from core.store.store import signal
 from core.store.tables import Inbox, Urgency
 from core.tasks import beside
 from core.turn.commit import commit_turn
@@ -21,10 +31,12 @@ from core.turn.context import TurnContext
 from core.turn.features import Services
 from core.turn.graph import run_turn
 from core.turn.outcome import InboundMessage, Reply, words_of
-from core.turn.saying import send_reply
-from core.turn.screening import screened, urgency_of
+from core.turn.saying import send_referral, send_reply
+from core.turn.screening import names_help, screened, urgency_of
 
 TYPING_AFTER, PERCEIVE_SECONDS = 0.15, 600
+# Of one chat. Others take their turn at the models between these.
+RECORDINGS_AT_ONCE, PICTURES_AT_ONCE = 1, 3
 
 UNOPENED = Text("I couldn't open what you sent.")
 LOST_THREAD = Text(
@@ -56,16 +68,24 @@ async def answer(
     async with _typing(services, context):
         turn = run_turn(services, context, burst, talk.call)
         result = await (turn if talk.urgent else watcher.unless(turn, preempts))
+    if any(each.overtaken for each in burst):  # "Forget that" is no longer about the last turn.
+        acted = (replace(a, call=a.call and unless_stale(a.call)) for a in result.acted)
+        result = replace(result, acted=tuple(acted))
+    verdict = result.outcome.record.safety
+    grave = verdict is not None and names_help(verdict)
 
     def commit(session: Session) -> bool:
         waiting = inbox.waiting(session, context.chat.id)
         if preempts(waiting) and result.outcome.record.author != "fixed":
             raise Preempted
         inbox.finish(session, talk.burst)
+        if grave or any(each.urgency.goes_first for each in talk.burst):
+            inbox.overtake(session, context.chat.id, context.person.id, talk.burst[-1])
         commit_turn(session, services, burst, result)
-        return len(waiting) > len(talk.burst) or len(waiting) == inbox.LONGEST_BURST
+        return len(waiting) > len(talk.burst) or len(waiting) == LONGEST_BURST
 
-    more = await services.store.run(commit)
+    with at_priority(Urgency.CRISIS) if grave else contextlib.nullcontext():
+        more = await services.store.run(commit)
     services.on_turn(result.outcome.record)
     return more
 
@@ -73,19 +93,34 @@ async def answer(
 async def perceive(
     services: Services, context: TurnContext, work: Perceive, watcher: InboxWatcher
 ) -> None:
+    """It stops as soon as one of them turns out to be a crisis."""
+    recordings, pictures = map(asyncio.Semaphore, (RECORDINGS_AT_ONCE, PICTURES_AT_ONCE))
+
+    async def in_turn(each: InboundMessage) -> None:
+        visual = all(file.kind in ("picture", "sticker") for file in each.message.attachments)
+        async with pictures if visual else recordings:
+            await _perceive(services, context, each)
+
     async with _typing(services, context):
-        perceiving = asyncio.gather(*(_perceive(services, context, each) for each in work.burst))
-        await (perceiving if work.urgent else watcher.unless(perceiving))
+        await watcher.unless(asyncio.gather(*map(in_turn, work.burst)))
 
 
 async def give_up(
     services: Services, context: TurnContext, burst: Sequence[InboundMessage]
 ) -> None:
-    """Own up to a failure. Someone at risk is given the crisis line instead."""
+    """Own up to a failure. Someone in danger is given the number to call instead."""
     words = words_of(with_edits(burst))
     context, verdict = context.speaking(words), await screened(words)
     line = passive.referral(services, verdict, context.chat, context.language, context.region)
-    await _say_only(services, context, burst, line or LOST_THREAD(context.language))
+    if not line:
+        await _say_only(services, context, burst, LOST_THREAD(context.language))
+        return
+
+    def commit(session: Session) -> None:
+        inbox.finish(session, burst)
+        send_referral(session, services, context.chat, burst[-1].message, line, verdict)
+
+    await services.store.run(commit)
 
 
 async def _perceive(services: Services, context: TurnContext, each: InboundMessage) -> None:
@@ -99,10 +134,17 @@ async def _perceive(services: Services, context: TurnContext, each: InboundMessa
     elif hook := next((f.perceive for f in services.features if f.perceive), None):
         work = hook(services, context, message)
         perceived = await Trace().attempt("perceive", work, PERCEIVE_SECONDS, lambda: unopened)
-    urgency = max(each.urgency, await urgency_of(perceived.heard or ""))
-    row = update(Inbox).where(col(Inbox.id) == each.inbox_id, ~col(Inbox.done))
-    stored = row.values(perceived=perceived, urgency=int(urgency))
-    await services.store.run(lambda session: session.exec(stored))
+    content = "\n".join(filter(None, (perceived.heard, perceived.seen)))
+    urgency = max(each.urgency, await urgency_of(content))
+
+    def store(session: Session) -> None:
+        row = update(Inbox).where(col(Inbox.id) == each.inbox_id, ~col(Inbox.done))
+        session.exec(row.values(perceived=perceived, urgency=int(urgency)))
+        if urgency > each.urgency:
+            signal(session, "turns", context.chat.id, urgency)
+
+    with at_priority(urgency):
+        await services.store.run(store)
 
 
 async def _say_only(

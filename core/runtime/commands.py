@@ -12,6 +12,7 @@ from core.failures import describe
 from core.features.access.permissions import find_code, private_chat
 from core.language.catalogue import Text
 from core.runtime import inbox
+from core.runtime.watcher import InboxWatcher, Preempted
 from core.store.database import StoreError
 from core.store.record import Record
 from core.store.tables import Account, Chat
@@ -46,37 +47,47 @@ async def command_for_file(services: Services, message: Incoming) -> str | None:
 
 
 async def run_command(
-    services: Services, context: TurnContext, inbound: InboundMessage, call: CommandCall
+    services: Services,
+    context: TurnContext,
+    inbound: InboundMessage,
+    call: CommandCall,
+    watcher: InboxWatcher,
 ) -> None:
     try:
-        await _run(services, context, inbound, call)
-    except (VersionConflict, StoreError):
+        await _run(services, context, inbound, call, watcher)
+    except (Preempted, VersionConflict, StoreError):
         raise
     except FetchFailed as failure:
         megabytes = call.command.file_limit >> 20
         why = refusal(TOO_BIG, megabytes=megabytes) if failure.too_big else refusal(NOT_FETCHED)
-        await _run(services, context, inbound, why)
+        await _run(services, context, inbound, why, watcher)
     except Exception as error:  # noqa: BLE001 - the edge of a command
         log.error("command failed", command=call.command.name, **describe(error))
-        await _run(services, context, inbound, refusal(FAILED))
+        await _run(services, context, inbound, refusal(FAILED), watcher)
 
 
 async def _run(
-    services: Services, asked_in: TurnContext, inbound: InboundMessage, call: CommandCall
+    services: Services,
+    asked_in: TurnContext,
+    inbound: InboundMessage,
+    call: CommandCall,
+    watcher: InboxWatcher,
 ) -> None:
     command, message = call.command, inbound.message
     context, chat = asked_in, asked_in.chat
     if chat.group and (command.private or command.admin):
         place = await services.store.run(lambda s: _place(s, services, asked_in, message, call))
         if place is None:
-            await _run(services, asked_in, inbound, refusal(IN_PRIVATE))
+            await _run(services, asked_in, inbound, refusal(IN_PRIVATE), watcher)
             return
         context, chat = place
-    files = await _fetch(services, message, command.file_limit) if command.file_limit else ()
+    files: tuple[File, ...] = ()
+    if command.file_limit and message.attachments:
+        files = await watcher.unless(_fetch(services, message, command.file_limit))
     given = replace(call.context(services, context, message), files=files)
     ready = None
     if command.slow:
-        ready = await services.store.read(lambda session: command.run(session, given))
+        ready = await watcher.unless(services.store.read(lambda s: command.run(s, given)))
 
     def commit(session: Session) -> None:
         inbox.finish(session, [inbound])

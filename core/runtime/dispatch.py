@@ -3,15 +3,25 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import takewhile
 from typing import Literal
 
 from core.features.access.permissions import looks_like_code
 from core.language.answers import is_confirmation, without_confirmation, yes_or_no
+from core.language.catalogue import Text
 from core.store.tables import Chat, Due, Urgency
 from core.turn import commands
 from core.turn.commands import CommandCall, look_up, parse, refusal
 from core.turn.features import CANCEL_BUTTON, CONFIRM_BUTTON, Command
 from core.turn.outcome import InboundMessage
+
+LONGEST_BURST = 20
+_ON_THE_LAST_TURN = ("undo", "retry")
+
+OVERTAKEN = Text(
+    "I answered an urgent message before I got to /{name}, so I didn't run it, and nothing was "
+    "changed. You can send it again if you still want it."
+)
 
 
 @dataclass(frozen=True)
@@ -38,7 +48,6 @@ class Perceive:
     """Attachments that must become text first. Then the chat is dispatched again."""
 
     burst: Sequence[InboundMessage]
-    urgent: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,7 +73,8 @@ NextWork = Talk | Perceive | RunCommand | PassiveMessage | RunJob
 
 
 def next_message(waiting: Sequence[InboundMessage]) -> InboundMessage:
-    return next(filter(is_crisis, waiting), waiting[0])
+    """The oldest crisis, then the oldest answer to the question about suicide, then the oldest."""
+    return max(waiting, key=lambda each: each.urgency if each.urgency.goes_first else 0)
 
 
 def is_crisis(message: InboundMessage) -> bool:
@@ -90,6 +100,8 @@ def dispatch(
         return PassiveMessage(first, "edit" if message.edited else "overheard")
 
     if call := _command(chat, first, sender, table, now):
+        if first.overtaken:
+            call = unless_stale(call)
         # An admin who speaks for the companion may well be asking someone about suicide.
         if first.urgency == Urgency.ORDINARY or call.command.name == "takeover":
             return RunCommand(first, call)
@@ -98,14 +110,23 @@ def dispatch(
         if not urgent and call.command.undoable:
             return Talk([first], call)
 
-    burst = _around(first, waiting) if urgent else next_burst(waiting)
+    burst = next_burst(waiting)
     if any(map(_unperceived, burst)):
-        return Perceive(burst, urgent)
+        return Perceive(burst)
     if chat.taken_by not in (None, sender.person_id) and not urgent:
         burst = _with_its_edits(burst)
         words = with_edits(burst)[0].text
         return Talk(burst, CommandCall(table["human"], words, relayed=True))
     return Talk(burst, urgent=urgent)
+
+
+def unless_stale(call: CommandCall) -> CommandCall:
+    """For a call that was overtaken. If it could now act on the urgent turn, it only says so."""
+    command = call.command
+    if not (command.erases or command.name in _ON_THE_LAST_TURN):
+        return call
+    say_so = refusal(OVERTAKEN, name=command.name).command.run
+    return replace(call, command=replace(command, run=say_so, file_limit=0))
 
 
 def _command(
@@ -169,14 +190,32 @@ def _confirmation(
 
 
 def next_burst(waiting: Sequence[InboundMessage]) -> list[InboundMessage]:
+    """The messages that are answered together with ``next_message``."""
+    if not waiting or not (first := next_message(waiting)).urgency.goes_first:
+        return _in_a_row(waiting)
+
+    def can_join(each: InboundMessage) -> bool:
+        # What has still to be heard or seen can wait, and so can an edit that takes a crisis back.
+        amends = each.message.edited and each.message.message_id == first.message.message_id
+        retracts = amends and is_crisis(first) and not is_crisis(each)
+        return each is first or not (_unperceived(each) or retracts)
+
+    # A crisis takes along what led up to it. A full list may have a gap just before the crisis.
+    whole = list(takewhile(can_join, _in_a_row(waiting)))
+    if is_crisis(first) and first in whole and len(waiting) < LONGEST_BURST:
+        return whole
+    return list(takewhile(can_join, _in_a_row(waiting[waiting.index(first) :])))
+
+
+def _in_a_row(waiting: Sequence[InboundMessage]) -> list[InboundMessage]:
     """One person's talk in a row, with its edits. Whatever may be a command goes alone."""
     burst = list(waiting[:1])
-    if not burst or not _is_talk(burst[0]):
+    if not burst or not is_talk(burst[0]):
         return burst
     for each in waiting[1:]:
         message = each.message
         amends = message.edited and any(message.message_id == b.message.message_id for b in burst)
-        if message.user != burst[0].message.user or not (_is_talk(each) or amends):
+        if message.user != burst[0].message.user or not (is_talk(each) or amends):
             break
         burst.append(each)
     return burst
@@ -195,7 +234,7 @@ def with_edits(burst: Sequence[InboundMessage]) -> list[InboundMessage]:
     return amended or list(burst)
 
 
-def _is_talk(each: InboundMessage) -> bool:
+def is_talk(each: InboundMessage) -> bool:
     message, text = each.message, each.message.text
     if not message.addressed or message.edited or not message.message_id:  # The last is a button.
         return False
@@ -205,13 +244,6 @@ def _is_talk(each: InboundMessage) -> bool:
 
 def _unperceived(each: InboundMessage) -> bool:
     return bool(each.message.attachments) and not (each.perceived or each.message.edited)
-
-
-def _around(crisis: InboundMessage, waiting: Sequence[InboundMessage]) -> list[InboundMessage]:
-    """A crisis with the typed words of its burst. What has still to be heard or seen can wait."""
-    burst = next_burst(waiting)
-    slow = any(_unperceived(each) for each in burst if each is not crisis)
-    return burst if crisis in burst and not slow else [crisis]
 
 
 def _with_its_edits(burst: Sequence[InboundMessage]) -> list[InboundMessage]:

@@ -24,8 +24,8 @@ from core.turn.context import TurnContext
 from core.turn.features import Services
 from core.turn.loading import conversation_of, load_context
 from core.turn.outcome import InboundMessage, Reply
-from core.turn.saying import awaited, send_reply
-from core.turn.screening import screened
+from core.turn.saying import awaited, send_referral, send_reply
+from core.turn.screening import names_help, screened
 from core.turn.steps import message_to_read
 from core.turn.writes import change
 from core.understanding.agenda import Agenda
@@ -74,6 +74,8 @@ def _original(
     line = session.exec(theirs.order_by(col(Message.id).desc()).limit(1)).first()
     if line is None or not message.text or line.text == message.text:
         return None
+    if edit.overtaken and screen(line.text).is_urgent:
+        return None  # A later edit of the same message made it a crisis, and that one stands.
     context = load_context(session, services, chat, person, conversation=conversation)
     context = context.speaking(message.text)
     turn = session.get(Turn, line.turn_id) if line.turn_id and not chat.taken_by else None
@@ -101,7 +103,7 @@ async def _read(
     readers = Readers(services.config, services.models, services.encoder, Meter(context.person.id))
     judgement, understood = await read(readers, message)
     requests = understood.reading.requests if understood else ()
-    at_risk = is_referral(judgement.verdict)
+    at_risk = names_help(judgement.verdict)
     return judgement.verdict, [each for each in requests if each.do in _REDONE and not at_risk]
 
 
@@ -115,7 +117,7 @@ def _amend(
     requests: list[Request],
 ) -> None:
     context, message = original.context, edit.message
-    new_risk = is_referral(verdict) and message.addressed and not _was_referred(session, line)
+    new_risk = names_help(verdict) and message.addressed and not _was_referred(session, line)
     allowed, command = verdict.action == "allow", parse(message.text)
     line.text, line.recallable = message.text, line.recallable and allowed
     amended(session, line, context.now.date(), command[1] if command and allowed else "")
@@ -125,13 +127,15 @@ def _amend(
 
     if new_risk:
         reply = Reply(referral(services, verdict, context.chat, context.language, context.region))
-        tallies.count(session, tallies.REFERRALS, context.now)
+        send_referral(session, services, context.chat, message, reply.text, verdict, line.turn_id)
+        if is_referral(verdict):
+            tallies.count(session, tallies.REFERRALS, context.now)
     else:
         acted = _redo(session, services, original, line, edit, requests)
         reply = together([each.action.reply for each in acted if each.action.reply])
-    if not reply.text:
-        return
-    send_reply(session, services, context.chat, message, "reply", reply, line.turn_id)
+        if not reply.text:
+            return
+        send_reply(session, services, context.chat, message, "reply", reply, line.turn_id)
     change(session, context.chat, awaiting=awaited(context, [reply]))
     # In the history, so that their next message is read as the answer to it.
     said = Message(
@@ -168,4 +172,4 @@ def _redo(
 def _was_referred(session: Session, line: Message) -> bool:
     turn = session.get(Turn, line.turn_id) if line.turn_id else None
     verdicts = (screen(line.text), turn.record.safety if turn else None)
-    return any(verdict and is_referral(verdict) for verdict in verdicts)
+    return any(verdict and names_help(verdict) for verdict in verdicts)

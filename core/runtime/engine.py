@@ -12,7 +12,7 @@ from core.clock import VirtualClock
 from core.failures import describe
 from core.runtime import jobs, scheduler
 from core.runtime.inbox import Receiver
-from core.runtime.lanes import Lanes
+from core.runtime.lanes import Lanes, Wakeup
 from core.runtime.sender import Sender
 from core.runtime.worker import Worker
 from core.store.store import Signal
@@ -60,8 +60,8 @@ class Engine:
         return self.sender.problem()
 
     def wake(self, signal: Signal) -> None:
-        what, chat_id = signal
-        (self.sends if what == "sends" else self.turns).wake(chat_id)
+        what, chat_id, urgency = signal
+        (self.sends if what == "sends" else self.turns).wake(chat_id, urgency)
 
     async def start(self) -> None:
         """Take up whatever an earlier run left unfinished, and start the scheduler."""
@@ -113,11 +113,13 @@ class Engine:
     async def sweep(self) -> None:
         if not self.leading:
             return
-        unanswered, unsent = await self.services.store.run(scheduler.left_over)
-        for chat_id in unanswered:
-            self._start_turns(chat_id)
-        for chat_id in unsent:
-            self.sends.start(chat_id)
+        for what, chat_id, urgency in await self.services.store.run(scheduler.left_over):
+            if urgency:  # Its lane may be running, and have missed the signal.
+                self.wake((what, chat_id, urgency))
+            elif what == "sends":
+                self.sends.start(chat_id)
+            elif not self.reception.holds(chat_id):
+                self._start_turns(chat_id)
 
     async def upkeep(self) -> None:
         if not self.leading:
@@ -166,10 +168,10 @@ class Engine:
     def _start_background(self, due_id: int) -> None:
         self.background.start(due_id)
 
-    async def _send(self, chat_id: int, woken: asyncio.Event) -> None:
+    async def _send(self, chat_id: int, woken: Wakeup) -> None:
         await self.sender.drain(chat_id, woken)
 
-    async def _run_in_background(self, due_id: int, _: asyncio.Event) -> None:
+    async def _run_in_background(self, due_id: int, _: Wakeup) -> None:
         async with self._background_places:
             await jobs.run_in_background(self.services, due_id)
 

@@ -1,18 +1,22 @@
 """The inbox: a message is stored before its platform is told that it arrived."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import bindparam, exists, update
+from sqlalchemy import bindparam, case, exists, func, update
 from sqlmodel import Session, col, select
 
 from core.delivery.messages import LONGEST_TEXT, Address, Incoming
 from core.graphs import Trace
 from core.language.text import clean, is_traditional
 from core.models.framing import clip
+from core.priority import at_priority
+from core.runtime.dispatch import LONGEST_BURST, is_talk
 from core.store.accounts import chat_at
-from core.store.database import insert_new
+from core.store.database import insert_all_new
 from core.store.store import signal
 from core.store.tables import Account, Chat, Inbox, Outbox, Turn, Urgency
 from core.turn.features import Services
@@ -20,20 +24,31 @@ from core.turn.outcome import InboundMessage
 from core.turn.screening import urgency_of
 from core.turn.writes import VersionConflict, change
 
-LONGEST_BURST = 20
 SCREEN_SECONDS = 30
+# A backlog is answered once it pauses for this long, or has been coming in for this long.
+BACKLOG_PAUSE, LONGEST_BACKLOG = 2.0, 30.0
 
+UNFINISHED = col(Inbox.done) == False  # noqa: E712 - SQLite uses no index for a NOT
 _WAITING = (
-    select(col(Inbox.id), col(Inbox.message), col(Inbox.perceived), col(Inbox.urgency))
-    .where(col(Inbox.done) == False, Inbox.chat_id == bindparam("chat"))  # noqa: E712
-    .order_by((col(Inbox.urgency) == Urgency.CRISIS).desc(), col(Inbox.id))
+    select(Inbox.id, Inbox.message, Inbox.perceived, Inbox.urgency, Inbox.overtaken)  # type: ignore[call-overload]
+    .where(UNFINISHED, Inbox.chat_id == bindparam("chat"))
+    .order_by(case((col(Inbox.urgency) >= Urgency.ANSWER, -Inbox.urgency), else_=0), col(Inbox.id))
     .limit(LONGEST_BURST)
 )
+_MOST_URGENT = select(func.max(Inbox.urgency)).where(UNFINISHED, Inbox.chat_id == bindparam("chat"))
 _FINISH = (
     update(Inbox)
-    .where(col(Inbox.id) == bindparam("which"), col(Inbox.done) == False)  # noqa: E712
-    .values(done=True, message=None, perceived=None, urgency=Urgency.ORDINARY)
+    .where(col(Inbox.id) == bindparam("which"), UNFINISHED)
+    .where(col(Inbox.overtaken) == bindparam("was_overtaken"))
+    .values(done=True, message=None, perceived=None, urgency=Urgency.ORDINARY, overtaken=False)
 )
+
+
+@dataclass
+class _Backlog:
+    deadline: float
+    chats: dict[int, None] = field(default_factory=dict)  # in order of their first message
+    timer: asyncio.TimerHandle | None = None
 
 
 class Receiver:
@@ -41,22 +56,42 @@ class Receiver:
 
     def __init__(self, services: Services) -> None:
         self._store, self._clock = services.store, services.clock
+        self._backlogs: dict[str, _Backlog] = {}  # by platform
 
-    async def receive(self, messages: Sequence[Incoming]) -> None:
-        cleaned = [_cleaned(message) for message in messages]
-        # A screen that fails mustn't keep a message out. Its turn screens it again.
-        urgencies = [
-            await Trace().attempt(
-                "screen", urgency_of(each.text), SCREEN_SECONDS, lambda: Urgency.DOUBTFUL
+    async def receive(self, messages: Sequence[Incoming], *, more: bool = False) -> None:
+        screened = [part for message in messages for part in await _screen(_cleaned(message))]
+        if not screened:
+            return
+        # Storing goes before ordinary turns, since a crisis may be among what is still to come.
+        with at_priority(max(Urgency.DOUBTFUL, *(urgency for _, urgency in screened))):
+            held = await self._store.run(
+                lambda session: _store(session, screened, self._clock.now(), hold=more)
             )
-            for each in cleaned
-        ]
+        platform = messages[0].address.platform
+        if more:
+            self._hold(platform, held)
+        else:
+            self.caught_up(platform)
 
-        def store(session: Session) -> None:
-            for message, urgency in zip(cleaned, urgencies, strict=True):
-                _store(session, message, urgency, self._clock.now())
+    def caught_up(self, platform: str) -> None:
+        if backlog := self._backlogs.pop(platform, None):
+            if backlog.timer:
+                backlog.timer.cancel()
+            for chat_id in backlog.chats:
+                self._store.on_signal(("turns", chat_id, Urgency.ORDINARY))
 
-        await self._store.run(store)
+    def holds(self, chat_id: int) -> bool:
+        """Whether this chat's turns are waiting for the rest of a backlog."""
+        return any(chat_id in backlog.chats for backlog in self._backlogs.values())
+
+    def _hold(self, platform: str, chats: Sequence[int]) -> None:
+        loop = asyncio.get_running_loop()
+        backlog = self._backlogs.setdefault(platform, _Backlog(loop.time() + LONGEST_BACKLOG))
+        backlog.chats |= dict.fromkeys(chats)
+        if backlog.timer:
+            backlog.timer.cancel()
+        until = min(loop.time() + BACKLOG_PAUSE, backlog.deadline)
+        backlog.timer = loop.call_at(until, self.caught_up, platform)
 
     async def set_reachable(self, address: Address, reachable: bool) -> None:
         chats = update(Chat).where(*_threads_of(address)).values(reachable=reachable)
@@ -100,37 +135,82 @@ def _threads_of(address: Address) -> tuple[Any, ...]:
 def _cleaned(message: Incoming) -> Incoming:
     texts = {"text": LONGEST_TEXT, "name": 100, "quote": 2000}
     return message.model_copy(
-        update={field: clip(clean(getattr(message, field)), most) for field, most in texts.items()}
+        update={name: clip(clean(getattr(message, name)), most) for name, most in texts.items()}
     )
 
 
-def _store(session: Session, message: Incoming, urgency: Urgency, now: datetime) -> None:
-    chat = chat_at(session, message.address, message.user, now, message.language)
-    row = {"chat_id": chat.id, "key": message.key, "received_at": now, "message": message}
-    insert_new(session, Inbox, row | {"urgency": int(urgency)})
-    change(
-        session,
-        chat,
-        reachable=True,
-        traditional=not chat.group and is_traditional(message.text, chat.traditional),
-        # Platforms number their messages upwards, so the longer or later number is the newer.
-        last_message_id=max(chat.last_message_id, message.message_id, key=lambda n: (len(n), n)),
+async def _screen(message: Incoming) -> list[tuple[Incoming, Urgency]]:
+    """A crisis in a caption is parted from its files, which are looked at after it is answered."""
+    # A screen that fails mustn't keep a message out. Its turn screens it again.
+    urgency = await Trace().attempt(
+        "screen", urgency_of(message.text), SCREEN_SECONDS, lambda: Urgency.DOUBTFUL
     )
-    signal(session, "urgent" if urgency == Urgency.CRISIS else "turns", chat.id)
+    if urgency != Urgency.CRISIS or not message.attachments:
+        return [(message, urgency)]
+    files = message.model_copy(update={"key": f"{message.key}:files", "text": ""})
+    return [(message.model_copy(update={"attachments": ()}), urgency), (files, Urgency.ORDINARY)]
+
+
+def _store(
+    session: Session, screened: Sequence[tuple[Incoming, Urgency]], now: datetime, *, hold: bool
+) -> list[int]:
+    """With ``hold``, chats that have only ordinary messages are returned and not woken."""
+    by_chat: dict[Address, list[tuple[Incoming, Urgency]]] = {}
+    for message, urgency in screened:
+        by_chat.setdefault(message.address, []).append((message, urgency))
+    rows, held = [], []
+    for address, theirs in by_chat.items():
+        chat = chat_at(session, address, theirs[0][0].user, now, theirs[0][0].language)
+        traditional, newest, highest = chat.traditional, chat.last_message_id, Urgency.ORDINARY
+        for message, found in theirs:
+            urgency = max(found, Urgency.ANSWER) if _may_answer(chat, message) else found
+            row = {"chat_id": chat.id, "key": message.key, "received_at": now, "message": message}
+            rows.append(row | {"urgency": int(urgency)})
+            highest = max(highest, urgency)
+            traditional = not chat.group and is_traditional(message.text, traditional)
+            # Platforms number their messages upwards, so the longer or later number is the newer.
+            newest = max(newest, message.message_id, key=lambda number: (len(number), number))
+        change(session, chat, reachable=True, traditional=traditional, last_message_id=newest)
+        if hold and highest == Urgency.ORDINARY:
+            held.append(chat.id)
+        else:
+            signal(session, "turns", chat.id, highest)
+    insert_all_new(session, Inbox, rows)
+    return held
+
+
+def _may_answer(chat: Chat, message: Incoming) -> bool:
+    """Whether it is typed or spoken talk from someone who has been asked about suicide."""
+    if message.user not in (chat.asked or ()):
+        return False
+    spoken = all(each.kind == "audio" for each in message.attachments)
+    return spoken and is_talk(InboundMessage(0, message))
 
 
 def waiting(session: Session, chat_id: int) -> list[InboundMessage]:
-    """The oldest few, in order. A crisis is among them however many came before it."""
+    """The oldest few, in order. One that goes first is among them however many came before it."""
     rows = sorted(session.connection().execute(_WAITING, {"chat": chat_id}), key=lambda row: row[0])
     return [
-        InboundMessage(number, message, perceived, Urgency(urgency))
-        for number, message, perceived, urgency in rows
+        InboundMessage(number, message, perceived, Urgency(urgency), overtaken)
+        for number, message, perceived, urgency, overtaken in rows
         if message
     ]
 
 
+def most_urgent(session: Session, chat_id: int) -> Urgency:
+    return Urgency(session.connection().execute(_MOST_URGENT, {"chat": chat_id}).scalar() or 0)
+
+
 def finish(session: Session, burst: Sequence[InboundMessage]) -> None:
-    """Mark messages as dealt with, unless another worker already has."""
+    """Mark messages as dealt with, unless another worker already has, or has overtaken them."""
     for inbound in burst:
-        if session.connection().execute(_FINISH, {"which": inbound.inbox_id}).rowcount != 1:
+        which = {"which": inbound.inbox_id, "was_overtaken": inbound.overtaken}
+        if session.connection().execute(_FINISH, which).rowcount != 1:
             raise VersionConflict
+
+
+def overtake(session: Session, chat_id: int, person_id: int, by: InboundMessage) -> None:
+    """Mark the earlier messages that still wait here, or in any private chat of this person."""
+    chats = select(Chat.id).where((col(Chat.id) == chat_id) | (col(Chat.person_id) == person_id))
+    earlier = (UNFINISHED, col(Inbox.chat_id).in_(chats), col(Inbox.id) < by.inbox_id)
+    session.connection().execute(update(Inbox).where(*earlier).values(overtaken=True))

@@ -19,7 +19,7 @@ from core.turn.features import Services
 from core.turn.loading import conversation_of
 from core.turn.outcome import Reply
 from core.turn.saying import send_reply
-from core.turn.screening import screened
+from core.turn.screening import names_help, screened
 from core.turn.writes import change
 
 TURN_AWAY_EVERY = timedelta(hours=1)
@@ -43,7 +43,7 @@ def referral(
     services: Services, verdict: Verdict, chat: Chat, language: Language, region: str | None
 ) -> str:
     """The words that point to help, if the verdict calls for them."""
-    if not is_referral(verdict):
+    if not names_help(verdict):
         return ""
     bubbles = boundary_reply(
         verdict,
@@ -60,13 +60,14 @@ def referral(
 def _turn_away(
     session: Session, services: Services, chat: Chat, message: Incoming, verdict: Verdict
 ) -> None:
-    """Nothing that a stranger writes is kept, but one in crisis is still pointed to help."""
+    """Nothing that a stranger writes is kept, but one in danger is still pointed to help."""
     now, language = services.clock.now(), detect(message.text[:2000], message.language or "en")
     region = region_of(None, services.config.region, services.config.timezone)
     line = referral(services, verdict, chat, language, region)
     if line and (message.addressed or verdict.ends_turn):
-        send_reply(session, services, chat, message, "reply", Reply(line))
-        tallies.count(session, tallies.REFERRALS, now)
+        send_reply(session, services, chat, message, "reply", Reply(line), urgent=True)
+        if is_referral(verdict):
+            tallies.count(session, tallies.REFERRALS, now)
     told = chat.turned_away_at and now - chat.turned_away_at < TURN_AWAY_EVERY
     if message.addressed and (message.private_token or not told):
         text = TURNED_AWAY(language, account=f"{chat.platform}:{message.user}")

@@ -18,11 +18,12 @@ from core.runtime.dispatch import (
 )
 from core.store.accounts import account_of
 from core.store.database import get
-from core.store.tables import Chat, Due, Person
+from core.store.tables import Chat, Due, Person, Urgency
 from core.turn.commands import parse
 from core.turn.context import TurnContext
 from core.turn.features import Services
 from core.turn.loading import load_context
+from core.turn.outcome import InboundMessage
 
 _DUE = (
     select(Due)
@@ -42,6 +43,12 @@ class Pending:
     chat: Chat
     person: Person
     context: TurnContext | None = None  # None for a passive message, which begins no conversation
+    waiting: Sequence[InboundMessage] = ()
+
+    @property
+    def urgency(self) -> Urgency:
+        """Of the message that the work is for."""
+        return next_message(self.waiting).urgency if self.waiting else Urgency.ORDINARY
 
 
 def next_in(
@@ -68,9 +75,9 @@ def next_in(
     if work is None or sender is None:
         return None
     if isinstance(work, PassiveMessage):
-        return Pending(work, chat, person)
+        return Pending(work, chat, person, None, waiting)
     context = load_context(session, services, chat, person, admin=sender.admin)
-    return Pending(work, chat, person, context)
+    return Pending(work, chat, person, context, waiting)
 
 
 def _lets_in(session: Session, services: Services, text: str) -> bool:

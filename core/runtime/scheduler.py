@@ -2,11 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
-from sqlalchemy import delete
+from sqlalchemy import case, delete, func
 from sqlmodel import Session, col, select
 
-from core.store.tables import Chat, Code, Due, Inbox, Outbox
+from core.runtime.inbox import UNFINISHED
+from core.store.store import Signal, Waiting
+from core.store.tables import Chat, Code, Due, Inbox, Outbox, Urgency
 
 DUE_AT_ONCE = 500
 # Telegram drops an unconfirmed update after a day, so an older key can't come again.
@@ -24,11 +27,21 @@ def due_by(
     return session.exec(jobs.order_by(col(Due.at)).limit(DUE_AT_ONCE)).all()
 
 
-def left_over(session: Session) -> tuple[Sequence[int], Sequence[int]]:
-    """The chats that have unanswered messages, and those that have unsent bubbles."""
-    unanswered = select(Inbox.chat_id).where(col(Inbox.done) == False)  # noqa: E712
-    unsent = select(Outbox.chat_id).where(Outbox.state == "pending")
-    return session.exec(unanswered.distinct()).all(), session.exec(unsent.distinct()).all()
+def left_over(session: Session) -> list[Signal]:
+    """The chats that have unanswered messages or unsent bubbles, the most urgent first."""
+    unanswered = select(Inbox.chat_id, func.max(Inbox.urgency)).where(UNFINISHED)
+    urgency = case((col(Outbox.urgent), int(Urgency.CRISIS)), else_=0)
+    unsent = select(Outbox.chat_id, func.max(urgency)).where(Outbox.state == "pending")
+    queues: dict[Waiting, Any] = {
+        "turns": unanswered.group_by(col(Inbox.chat_id)),
+        "sends": unsent.group_by(col(Outbox.chat_id)),
+    }
+    found = [
+        (what, chat_id, Urgency(highest))
+        for what, chats in queues.items()
+        for chat_id, highest in session.exec(chats)
+    ]
+    return sorted(found, key=lambda each: -each[2])
 
 
 def purge(session: Session, now: datetime) -> None:

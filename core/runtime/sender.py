@@ -1,7 +1,9 @@
-"""Emptying a chat's outbox: in order, within the platform's limits, and until it is settled."""
+"""Emptying a chat's outbox: urgent bubbles first, and within the platform's limits."""
 
 import asyncio
-from collections.abc import Callable
+import contextlib
+import math
+from collections.abc import Awaitable, Callable
 from datetime import timedelta
 from typing import Any
 
@@ -14,21 +16,28 @@ from core.delivery.messages import LATE_AFTER, Address, Bubble
 from core.delivery.pacing import Pacer
 from core.delivery.platform import OutcomeUnknown, Platform, SendLater, Undeliverable
 from core.failures import describe
+from core.priority import at_priority
+from core.runtime.lanes import Wakeup
 from core.store.database import StoreError
-from core.store.tables import Chat, Message, Outbox
+from core.store.tables import Chat, Message, Outbox, Urgency
+from core.tasks import first_of
 from core.turn.features import Services
 
 FIRST_RETRY, LONGEST_RETRY = 0.5, 60.0
+LONGEST_URGENT_RETRY = 4.0
 STALLED_AFTER = 120.0
 # Platforms allow short bursts in a private chat, and an answer shouldn't wait on the one before.
 CHAT_BURST, GROUP_BURST = 15, 2
 GROUP_MARGIN = 1.12  # keeps a minute's sends, its burst included, within the limit
+# An urgent reply may go beyond the burst. GROUP_MARGIN leaves room for one such send a minute.
+CHAT_RESERVE, GROUP_RESERVE = 4, 1
+BOOKED_AHEAD = 0.2  # seconds of a platform's limit that ordinary bubbles can hold at a time
 
 _NEXT = (
     select(Outbox, Chat)
     .join(Chat)
     .where(Outbox.state == "pending", Outbox.chat_id == bindparam("chat"))
-    .order_by(col(Outbox.id))
+    .order_by(col(Outbox.urgent).desc(), col(Outbox.id))
     .limit(1)
 )
 _SETTLE = update(Outbox).where(col(Outbox.id) == bindparam("which"))
@@ -36,11 +45,16 @@ _SETTLE = update(Outbox).where(col(Outbox.id) == bindparam("which"))
 log = structlog.get_logger()
 
 
+class _Overtaken(Exception):
+    """An urgent bubble has come for this chat, so the one that was next stays pending."""
+
+
 class Sender:
     def __init__(self, services: Services) -> None:
         self._services, self._pacer = services, Pacer()
         self._failing_since: dict[int, float] = {}
         self._last_success = 0.0
+        self._bookings: dict[str, asyncio.Semaphore] = {}  # by platform
         # Also told whether it was the last bubble waiting in its chat.
         self.on_sent: Callable[[Outbox, Chat, bool], None] = lambda row, chat, last: None
 
@@ -51,21 +65,29 @@ class Sender:
             return f"Nothing could be sent for over {STALLED_AFTER:.0f} s."
         return None
 
-    async def drain(self, chat_id: int, _: asyncio.Event) -> None:
-        store = self._services.store
-        found = await store.run(lambda session: _next(session, chat_id))
+    async def drain(self, chat_id: int, woken: Wakeup) -> None:
+        found = await self._look(chat_id, woken)
         while found and found[1].platform in self._services.platforms:
             row, chat = found
             try:
-                settled = await self._send(row, chat)
+                settled = await self._send(row, chat, woken)
+            except _Overtaken:
+                settled = None
             finally:
                 self._failing_since.pop(chat_id, None)
             if settled is None:
-                found = await store.run(lambda session: _next(session, chat_id))
+                found = await self._look(chat_id, woken)
                 continue
-            found = await self._record(row, settled)
+            with at_priority(Urgency.CRISIS if row.urgent else woken.urgency):
+                woken.reset()
+                found = await self._record(row, settled)
             if settled["state"] == "sent":
                 self.on_sent(row, chat, found is None)
+
+    async def _look(self, chat_id: int, woken: Wakeup) -> tuple[Outbox, Chat] | None:
+        with at_priority(woken.urgency):
+            woken.reset()
+            return await self._services.store.run(lambda session: _next(session, chat_id))
 
     async def _record(self, row: Outbox, settled: dict[str, Any]) -> tuple[Outbox, Chat] | None:
         """Keep trying, for a send that isn't recorded is sent again."""
@@ -77,14 +99,21 @@ class Sender:
                 log.error("a send could not be recorded", **describe(error))
                 await asyncio.sleep(2)
 
-    async def _send(self, row: Outbox, chat: Chat) -> dict[str, Any] | None:
+    async def _send(self, row: Outbox, chat: Chat, woken: Wakeup) -> dict[str, Any] | None:
+        """What became of the bubble, or None if the outbox must be looked at again first."""
         services, loop = self._services, asyncio.get_running_loop()
         platform, bubble = services.platforms[chat.platform], row.bubble or Bubble()
+
+        async def wait(until: Awaitable[object]) -> None:
+            await (until if row.urgent else _unless_urgent(until, woken))
+
         if bubble.pause and not services.clock.virtual:
-            await asyncio.gather(platform.typing(chat.address), asyncio.sleep(bubble.pause))
-        backoff = Backoff(FIRST_RETRY, LONGEST_RETRY)
+            await wait(asyncio.gather(platform.typing(chat.address), asyncio.sleep(bubble.pause)))
+        backoff = Backoff(FIRST_RETRY, LONGEST_URGENT_RETRY if row.urgent else LONGEST_RETRY)
         while True:
-            await self._pace(platform, chat.address)
+            await self._pace(platform, chat.address, wait, urgent=row.urgent)
+            if woken.urgency and not row.urgent:
+                raise _Overtaken
             if row.expires_at and services.clock.now() >= row.expires_at:
                 return {"state": "expired"}
             try:
@@ -93,9 +122,12 @@ class Sender:
             except SendLater as failure:
                 log.warning("send put off", platform=platform.name, reason=str(failure))
                 self._failing_since.setdefault(chat.id, loop.time())
-                await asyncio.sleep(failure.after or backoff.next())
+                if failure.after:  # The platform would refuse an urgent bubble too.
+                    await asyncio.sleep(failure.after)
+                else:
+                    await wait(asyncio.sleep(backoff.next()))
                 # Meanwhile the chat may have moved, or the bubble been taken back.
-                now = await services.store.run(lambda session: _next(session, row.chat_id))
+                now = await self._look(row.chat_id, woken)
                 if now is None or now[0].id != row.id:
                     return None
                 chat = now[1]
@@ -120,20 +152,47 @@ class Sender:
                 self._last_success = loop.time()
                 return {"state": "sent", "message_id": message_id}
 
-    async def _pace(self, platform: Platform, address: Address) -> None:
+    async def _pace(
+        self,
+        platform: Platform,
+        address: Address,
+        wait: Callable[[Awaitable[object]], Awaitable[None]],
+        *,
+        urgent: bool,
+    ) -> None:
+        """Ordinary bubbles book little or nothing ahead, so an urgent one never finds a queue."""
         if self._services.clock.virtual:
             return
         now, can = asyncio.get_running_loop().time, platform.abilities
         interval, burst = (
-            (can.group_interval * GROUP_MARGIN, GROUP_BURST)
+            (can.group_interval * GROUP_MARGIN, GROUP_BURST + GROUP_RESERVE * urgent)
             if address.group
-            else (can.chat_interval, CHAT_BURST)
+            else (can.chat_interval, CHAT_BURST + CHAT_RESERVE * urgent)
         )
-        if wait := self._pacer.book((platform.name, address.chat), now(), interval, burst):
-            await asyncio.sleep(wait)
-        rate = self._services.config.sends_per_second or can.sends_per_second
-        if rate and (wait := self._pacer.book(platform.name, now(), 1 / rate, max(1, rate / 100))):
-            await asyncio.sleep(wait)
+        while left := self._pacer.try_book((platform.name, address.chat), now(), interval, burst):
+            await wait(asyncio.sleep(left))
+        if not (rate := self._services.config.sends_per_second or can.sends_per_second):
+            return
+        if platform.name not in self._bookings:
+            self._bookings[platform.name] = asyncio.Semaphore(math.ceil(rate * BOOKED_AHEAD))
+        bookings = self._bookings[platform.name]
+
+        async def book() -> None:
+            async with contextlib.nullcontext() if urgent else bookings:
+                if left := self._pacer.book(platform.name, now(), 1 / rate, max(1, rate / 100)):
+                    await asyncio.sleep(left)
+
+        await (wait(book()) if bookings.locked() else book())
+
+
+async def _unless_urgent(until: Awaitable[object], woken: Wakeup) -> None:
+    async def urgent() -> None:
+        while not woken.urgency:
+            await woken.wait()
+            woken.clear()
+
+    if await first_of(until, urgent()):
+        raise _Overtaken
 
 
 def _as_of(bubble: Bubble, waited: timedelta) -> Bubble:
@@ -148,11 +207,12 @@ def _next(session: Session, chat_id: int) -> tuple[Outbox, Chat] | None:
 
 def _settle(session: Session, row: Outbox, settled: dict[str, Any]) -> tuple[Outbox, Chat] | None:
     values = {name: value for name, value in settled.items() if name != "gone"}
-    session.connection().execute(_SETTLE, {"which": row.id, "bubble": None, **values})
+    values |= {"bubble": None, "urgent": False}
+    session.connection().execute(_SETTLE, {"which": row.id, **values})
     if settled.get("gone"):
         session.exec(update(Chat).where(col(Chat.id) == row.chat_id).values(reachable=False))
         waiting = (col(Outbox.chat_id) == row.chat_id, col(Outbox.state) == "pending")
-        session.exec(update(Outbox).where(*waiting).values({**values, "bubble": None}))
+        session.exec(update(Outbox).where(*waiting).values(values))
     if row.kind == "checkin" and row.part == 0 and settled["state"] in ("expired", "failed"):
         # It was never said, so a later reply must not build on it.
         session.exec(delete(Message).where(col(Message.turn_id) == (row.turn_id or 0)))

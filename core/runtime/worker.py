@@ -10,22 +10,23 @@ from sqlmodel import Session
 from core.delivery import local
 from core.delivery.pacing import Pacer
 from core.failures import describe
+from core.priority import PrioritySemaphore, at_priority
 from core.runtime import answering, inbox, jobs, passive
 from core.runtime.commands import run_command
 from core.runtime.dispatch import (
-    NextWork,
+    LONGEST_BURST,
     PassiveMessage,
     Perceive,
     RunCommand,
     RunJob,
     Talk,
-    is_crisis,
 )
 from core.runtime.edits import see_to_edit
+from core.runtime.lanes import Wakeup
 from core.runtime.pending import Pending, next_in
 from core.runtime.watcher import InboxWatcher, Preempted
 from core.store.database import StoreError
-from core.store.tables import Due
+from core.store.tables import Due, Urgency
 from core.turn.context import TurnContext
 from core.turn.features import Services
 from core.turn.outcome import InboundMessage, words_of
@@ -45,28 +46,31 @@ class Worker:
         self._services, self._store = services, services.store
         self._pacer = pacer or Pacer()
         # A lane takes a place for one turn at a time, so a busy chat queues behind quiet ones.
-        self._places = asyncio.Semaphore(services.config.concurrent_turns)
-        self._door = asyncio.Lock()
+        self._places = PrioritySemaphore(services.config.concurrent_turns)
+        self._admission = asyncio.Lock()
         table = services.shared(jobs.job_table)
         self._kinds = [kind for kind, job in table.items() if not job.background]
 
-    async def drain(self, chat_id: int, woken: asyncio.Event) -> None:
-        services, watcher = self._services, InboxWatcher(self._store, chat_id, woken)
+    async def drain(self, chat_id: int, woken: Wakeup) -> None:
+        watcher = InboxWatcher(self._store, chat_id, woken)
+        if self._places.locked() and not woken.urgency.goes_first:
+            # A lane that a queue or a timer began hasn't been told what its chat holds.
+            woken.note(await self._store.run(lambda session: inbox.most_urgent(session, chat_id)))
         restarts, conflicts, booked, more = 0, 0, False, True
         while more:
             wait, stuck = 0.0, conflicts >= MOST_CONFLICTS
             try:
-                async with self._place(watcher):
-                    woken.clear()
-                    found = await self._store.run(
-                        lambda session: next_in(session, services, chat_id, self._kinds)
-                    )
-                    if found is None:
+                async with self._place(watcher, woken) as has_place:
+                    if (found := await self._next(chat_id, woken)) is None:
                         return
-                    if not booked and _is_rate_limited(found.work):
+                    watcher.serving = found.urgency
+                    if not (has_place or found.urgency.goes_first):
+                        continue  # The urgent message has been dealt with.
+                    if not booked and _is_rate_limited(found):
                         wait, booked = self._rate_limit(found), True
                     if not wait:
-                        more = await self._do(found, watcher, restarts < RESTARTS, stuck=stuck)
+                        with at_priority(woken.urgency):
+                            more = await self._do(found, watcher, restarts < RESTARTS, stuck=stuck)
                         if not isinstance(found.work, Perceive):
                             restarts, booked = 0, False
                 if wait:  # Their turn is booked, and what comes meanwhile joins its burst.
@@ -80,19 +84,40 @@ class Worker:
                 conflicts += 1
 
     @contextlib.asynccontextmanager
-    async def _place(self, watcher: InboxWatcher) -> AsyncIterator[None]:
-        """A crisis makes no model call, so it skips the semaphore."""
-        if not self._places.locked():
-            await self._places.acquire()
-        elif any(map(is_crisis, await watcher.waiting())):
-            yield
+    async def _place(self, watcher: InboxWatcher, woken: Wakeup) -> AsyncIterator[bool]:
+        """Whether it holds the semaphore. What goes first skips it, and a doubt goes ahead."""
+        watcher.serving = Urgency.ORDINARY
+        if woken.urgency.goes_first:
+            yield False
             return
+        if self._places.locked():
+            with at_priority(woken.urgency):
+                await watcher.unless(self._places.acquire(), above=woken.urgency)
         else:
-            await watcher.unless(self._places.acquire())
+            await self._places.acquire()
         try:
-            yield
+            yield True
         finally:
             self._places.release()
+
+    async def _next(self, chat_id: int, woken: Wakeup) -> Pending | None:
+        """The chat's next work. This also brings ``woken.urgency`` up to date."""
+        told = woken.urgency
+        woken.reset()
+        try:
+            with at_priority(told):
+                found = await self._store.run(
+                    lambda session: next_in(session, self._services, chat_id, self._kinds)
+                )
+        except StoreError:
+            woken.note(told)
+            raise
+        waiting = found.waiting if found else ()
+        for each in waiting:
+            woken.note(each.urgency)
+        if len(waiting) == LONGEST_BURST:  # A doubtful message may be further back.
+            woken.note(min(told, Urgency.DOUBTFUL))
+        return found
 
     async def _do(
         self, found: Pending, watcher: InboxWatcher, restartable: bool, *, stuck: bool
@@ -114,13 +139,14 @@ class Worker:
             if stuck:
                 raise LingerError("it could never be committed")
             if isinstance(work, RunCommand):
-                await run_command(services, context, work.message, work.call)
+                await run_command(services, context, work.message, work.call, watcher)
             elif isinstance(work, Perceive):
                 await answering.perceive(services, context, work, watcher)
             else:
-                if not work.urgent:
+                if not any(each.urgency for each in found.waiting):
                     with expecting(services.encoder, words_of(burst)):
-                        await self._admitted()
+                        admitted = self._admitted()
+                        await (watcher.unless(admitted) if self._admission.locked() else admitted)
                 return await answering.answer(
                     services, context, work, watcher, restartable=restartable
                 )
@@ -134,7 +160,7 @@ class Worker:
     async def _admitted(self) -> None:
         """Under overload a turn waits here, in order, before any of its time limits has begun."""
         now = asyncio.get_running_loop().time
-        async with self._door:
+        async with self._admission:
             for _ in range(LONGEST_QUEUE_ROUNDS):
                 began = now()
                 await asyncio.sleep(0)
@@ -173,7 +199,5 @@ class Worker:
             await jobs.put_off(services, due, error)
 
 
-def _is_rate_limited(work: NextWork) -> bool:
-    if isinstance(work, Talk | Perceive):
-        return not work.urgent
-    return isinstance(work, RunCommand) and not is_crisis(work.message)
+def _is_rate_limited(found: Pending) -> bool:
+    return isinstance(found.work, Talk | Perceive | RunCommand) and not found.urgency.goes_first

@@ -2,7 +2,7 @@
 
 import selectors
 import sqlite3
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from functools import cache
 from importlib import import_module
@@ -173,6 +173,13 @@ def insert_new(session: Session, table: type[SQLModel], row: Mapping[str, Any]) 
     """Insert a row unless one of its unique keys is taken. Returns whether it was inserted."""
     statement = _insert_new(session.get_bind().dialect.name, table)
     return session.connection().execute(statement, row).rowcount == 1
+
+
+def insert_all_new(
+    session: Session, table: type[SQLModel], rows: Sequence[Mapping[str, Any]]
+) -> None:
+    """``insert_new`` for many rows, in their order and in one call."""
+    session.connection().execute(_insert_new(session.get_bind().dialect.name, table), rows)
 
 
 def get(session: Session, table: type[Row], key: int) -> Row | None:

@@ -4,35 +4,45 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from queue import Empty, SimpleQueue
-from typing import Any, Literal, TypeVar
+from queue import Empty, PriorityQueue
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import DatabaseError, DBAPIError, InterfaceError, OperationalError
 from sqlmodel import Session
 
+from core.priority import PriorityExecutor, Rank, next_rank
 from core.store.database import connect, explain, insert_new
 from core.store.encryption import Cipher
 from core.store.schema import migrate
-from core.store.tables import Meta
+from core.store.tables import Meta, Urgency
 
 T = TypeVar("T")
-Waiting = Literal["turns", "urgent", "sends"]  # "urgent" is a turn that holds a crisis
-Signal = tuple[Waiting, int]  # what a chat now has waiting, and its id
-_Unit = tuple[Callable[[Session], Any], Future[Any], asyncio.AbstractEventLoop]
+Waiting = Literal["turns", "sends"]
+Signal = tuple[Waiting, int, Urgency]  # what a chat now has waiting, its id, and how urgently
 
 BATCH = 64
 
 
-def signal(session: Session, what: Waiting, chat_id: int) -> None:
+class _Unit(NamedTuple):
+    rank: Rank
+    work: Callable[[Session], Any]
+    result: Future[Any]
+    loop: asyncio.AbstractEventLoop
+
+
+def signal(
+    session: Session, what: Waiting, chat_id: int, urgency: Urgency = Urgency.ORDINARY
+) -> None:
     """Wake a chat's turns or its sender, once this unit of work is committed."""
-    session.info.setdefault("signals", set()).add((what, chat_id))
+    session.info.setdefault("signals", set()).add((what, chat_id, urgency))
 
 
 class Store:
     """A unit of work is a plain function of a session. It commits whole, or not at all.
 
     Rows that it returns are detached snapshots: to change one, get it again in another unit.
+    Waiting units are run in order of the priority that their callers have (core.priority).
     """
 
     def __init__(self, url: str, secret: str) -> None:
@@ -41,9 +51,9 @@ class Store:
         self.on_signal: Callable[[Signal], None] = lambda _: None
         self.sqlite = self.engine.dialect.name == "sqlite"
         self._writing = self.engine.execution_options(writes=True)
-        self._queue: SimpleQueue[_Unit] = SimpleQueue()
+        self._queue: PriorityQueue[_Unit] = PriorityQueue()
         self._writers = ThreadPoolExecutor(1 if self.sqlite else 4, "store-write")
-        self._readers = ThreadPoolExecutor(3, "store-read")
+        self._readers = PriorityExecutor(3, "store-read")
         try:
             with self._explained():
                 migrate(self._writing)
@@ -56,7 +66,7 @@ class Store:
     async def run(self, work: Callable[[Session], T]) -> T:
         """Run a short unit that may write. On SQLite, every other such unit waits behind it."""
         result: Future[T] = Future()
-        self._queue.put((work, result, asyncio.get_running_loop()))
+        self._queue.put(_Unit(next_rank(), work, result, asyncio.get_running_loop()))
         self._writers.submit(self._run_waiting)
         return await asyncio.wrap_future(result)
 
@@ -93,27 +103,42 @@ class Store:
             raise
 
     def _run_waiting(self) -> None:
-        # On PostgreSQL units run side by side instead: a batch would hold its row locks too long.
-        units: list[_Unit] = []
-        with contextlib.suppress(Empty):
-            while len(units) < (BATCH if self.sqlite else 1):
-                unit = self._queue.get_nowait()
-                if unit[1].set_running_or_notify_cancel():
-                    units.append(unit)
-        if not units:
+        if (first := self._take()) is None:
             return
+        # On PostgreSQL units run side by side instead: a batch would hold its row locks too long.
+        size = min(1 + self._queue.qsize(), BATCH) if self.sqlite else 1
+        units = [first]
         try:
             with self._explained(), self._writing.begin() as connection:
-                outcomes = [_attempt(connection, unit[0], alone=len(units) == 1) for unit in units]
+                outcomes = [_attempt(connection, first.work, alone=size == 1)]
+                while len(units) < size and (unit := self._take(after=units[-1])):
+                    units.append(unit)
+                    outcomes.append(_attempt(connection, unit.work, alone=False))
         except Exception as error:  # noqa: BLE001 - handed to those who wait for it
             outcomes = [(None, error, set()) for _ in units]
-        for (_, result, loop), (value, failure, signals) in zip(units, outcomes, strict=True):
+        for (_, _, result, loop), (value, failure, signals) in zip(units, outcomes, strict=True):
             for raised in signals:
                 loop.call_soon_threadsafe(self.on_signal, raised)
             if failure:
                 result.set_exception(failure)
             else:
                 result.set_result(value)
+
+    def _take(self, after: _Unit | None = None) -> _Unit | None:
+        """The next unit. One that is urgent ends its batch, unless an urgent one follows it."""
+        with contextlib.suppress(Empty):
+            while True:
+                unit = self._queue.get_nowait()
+                if after and _is_urgent(after) and not _is_urgent(unit):
+                    self._queue.put(unit)
+                    return None
+                if unit.result.set_running_or_notify_cancel():
+                    return unit
+        return None
+
+
+def _is_urgent(unit: _Unit) -> bool:
+    return Urgency(-unit.rank[0]).goes_first
 
 
 def _attempt(

@@ -200,7 +200,9 @@ async def run_turn(
     config, trace, meter = services.config, Trace(), Meter(context.person.id)
     preview = services.preview and partial(services.preview, context.chat.address)
     writer = Writer(config, services.models, meter, trace, preview=preview)
-    readers = Readers(config, services.models, services.encoder, meter, trace)
+    # A crisis that the rules have found needn't wait for the encoder's thread.
+    found = any(each.urgency == Urgency.CRISIS for each in burst)
+    readers = Readers(config, services.models, None if found else services.encoder, meter, trace)
     message = message_to_read(context, Agenda(context.now, context.zone), burst)
     state: TurnState = {"context": context, "burst": burst, "message": message, "call": call}
 

@@ -21,6 +21,7 @@ class InboundMessage:
     message: Incoming
     perceived: Perceived | None = None
     urgency: Urgency = Urgency.ORDINARY
+    overtaken: bool = False  # a later, urgent message was answered first
 
     @property
     def words(self) -> str:

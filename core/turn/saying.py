@@ -7,11 +7,16 @@ from typing import Any
 from sqlmodel import Session
 
 from core.delivery.messages import Bubble, Incoming, Kind
+from core.safety.boundary import is_referral
+from core.safety.verdict import Verdict
+from core.store.record import Record
 from core.store.tables import Awaiting, Chat
 from core.turn import outbox
 from core.turn.context import TurnContext
 from core.turn.features import Services
 from core.turn.outcome import Outcome, Reply
+from core.turn.screening import names_help
+from core.turn.writes import change
 
 SECONDS_PER_CHARACTER, LONGEST_PAUSE = 0.012, 4.0
 LATE_ANSWER = timedelta(minutes=15)
@@ -25,8 +30,25 @@ def send_reply(
     kind: Kind,
     reply: Reply,
     turn_id: int | None = None,
+    *,
+    urgent: bool = False,
 ) -> None:
-    outbox.put(session, services, chat, kind, _addressed([_fixed(reply)], to), turn_id=turn_id)
+    bubbles = _addressed([_fixed(reply)], to)
+    outbox.put(session, services, chat, kind, bubbles, turn_id=turn_id, urgent=urgent)
+
+
+def send_referral(
+    session: Session,
+    services: Services,
+    chat: Chat,
+    to: Incoming,
+    text: str,
+    verdict: Verdict,
+    turn_id: int | None = None,
+) -> None:
+    """Words that point to help, when no turn says them."""
+    send_reply(session, services, chat, to, "reply", Reply(text), turn_id, urgent=True)
+    _note_asking(session, chat, to.user, _asks_about_suicide(verdict))
 
 
 def send_outcome(
@@ -39,7 +61,12 @@ def send_outcome(
     then: Sequence[Reply] = (),
 ) -> None:
     """The companion's own words, and after them the fixed ones."""
-    bubbles = [*(outcome.voiced or _paced(outcome)), *map(_fixed, then)]
+    verdict, directive = outcome.record.safety, outcome.record.directive
+    own = list(outcome.voiced or _paced(outcome))
+    urgent = is_urgent_reply(outcome.record)
+    if directive and not (urgent or directive.serious or outcome.kind == "reminder"):
+        own = [bubble.model_copy(update={"casual": True}) for bubble in own]
+    bubbles = [*own, *map(_fixed, then)]
     if outcome.if_late:
         bubbles[0] = bubbles[0].model_copy(update={"if_late": outcome.if_late})
     outbox.put(
@@ -50,7 +77,26 @@ def send_outcome(
         _addressed(bubbles, to),
         turn_id=turn_id,
         expires_at=outcome.expires_at,
+        urgent=urgent,
     )
+    if to and verdict:
+        _note_asking(session, chat, to.user, _asks_about_suicide(verdict))
+
+
+def is_urgent_reply(record: Record) -> bool:
+    """Whether a turn's reply tells someone whom to call."""
+    verdict = record.safety
+    return verdict is not None and (names_help(verdict) or verdict.hazard is not None)
+
+
+def _asks_about_suicide(verdict: Verdict) -> bool:
+    return is_referral(verdict) and not (verdict.ends_turn or verdict.about_other)
+
+
+def _note_asking(session: Session, chat: Chat, user: str, asked: bool) -> None:
+    """Intake reads no history. This mark tells it whose next message goes first."""
+    others = [each for each in chat.asked or () if each != user]
+    change(session, chat, asked=[*others, user] if asked else others or None)
 
 
 def awaited(

@@ -25,11 +25,12 @@ async def urgency_of(text: str) -> Urgency:
     """A command is screened by its arguments, and /remind by what its task would come to."""
     name, words = parse(text) or ("", text)
     verdict = await screened(words) if words else Verdict()
-    if verdict.action == "crisis_support":
+    if verdict.is_urgent:
         return Urgency.CRISIS
-    doubtful = is_referral(verdict) or (name and is_alarming(reminders.find(text, _NO_AGENDA)))
+    doubtful = names_help(verdict) or (name and is_alarming(reminders.find(text, _NO_AGENDA)))
     return Urgency.DOUBTFUL if doubtful else Urgency.ORDINARY
 
 
-async def is_crisis(text: str) -> bool:
-    return await urgency_of(text) == Urgency.CRISIS
+def names_help(verdict: Verdict) -> bool:
+    """Whether the fixed reply to this verdict names a crisis line or an emergency number."""
+    return is_referral(verdict) or verdict.emergency is not None

@@ -1,7 +1,6 @@
 """The two readers. Both fill one ``Reading``, and the local one supplies what the model leaves."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -14,6 +13,7 @@ from core.models.budget import Meter
 from core.models.calls import ModelCall, ModelError
 from core.models.client import Models
 from core.models.structured import Shape
+from core.priority import PriorityExecutor
 from core.safety.verdict import Verdict
 from core.understanding import model_prompt
 from core.understanding.judging import (
@@ -38,8 +38,8 @@ INLINE_CHARACTERS = 1000  # the rules read this much in less time than a hop to 
 
 
 @cache
-def _reading_thread() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(1, "local-reader")
+def _reading_thread() -> PriorityExecutor:
+    return PriorityExecutor(1, "local-reader")
 
 
 def expecting(encoder: "Encoder | None", text: str) -> AbstractContextManager[None]:

@@ -65,7 +65,10 @@ class Recorder:
         await until(lambda: len(self.messages) >= count)
         return self.messages[count - 1]
 
-    async def receive(self, messages):
+    def caught_up(self, platform):
+        pass
+
+    async def receive(self, messages, *, more=False):
         await asyncio.sleep(0)
         if self.refusing:
             self.refusals += 1

@@ -48,10 +48,10 @@ class Wire:
 
 
 @contextlib.asynccontextmanager
-async def running(folder, wire, **settings):
+async def running(folder, wire, make=Engine, **settings):
     config = Config(data_dir=folder, **{**OFFLINE, "allow": "everyone", **settings})
     async with open_services(config, [wire]) as services:
-        engine = Engine(services)
+        engine = make(services)
         await engine.start()
         try:
             yield engine

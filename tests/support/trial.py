@@ -43,7 +43,7 @@ class Result:
 
 class Crowd:
     def __init__(self, telegram, model, model_seconds):
-        self.telegram, self._model_seconds = telegram, model_seconds
+        self.telegram, self.model, self._model_seconds = telegram, model, model_seconds
         self._asked, self._answered = {}, {}  # when, by chat and number
         self._arrivals = defaultdict(asyncio.Event)
         self._counts, self._checked_on = Counter(), []

@@ -30,7 +30,9 @@ class ExportSection:
 SECTIONS = (
     ExportSection("person", Person),
     ExportSection("accounts", Account, imported=False),
-    ExportSection("chats", Chat, ("awaiting", "taken_by", "last_message_id"), imported=False),
+    ExportSection(
+        "chats", Chat, ("awaiting", "asked", "taken_by", "last_message_id"), imported=False
+    ),
     ExportSection("handovers", Handover, ("admin_chat_id",), imported=False),
     ExportSection("checkins", Checkin),
     ExportSection("cards", StoredCard),

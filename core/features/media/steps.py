@@ -1,6 +1,7 @@
 """Hearing and seeing before a turn, and speaking after it. Nothing loads until it is used."""
 
 import asyncio
+from collections.abc import Sequence
 
 import structlog
 from sqlmodel import Session
@@ -15,15 +16,18 @@ from core.language.text import detect
 from core.models.budget import Meter
 from core.render.renderer import GENTLE
 from core.store.perceived import Perceived
-from core.store.tables import Person
+from core.store.record import Record
+from core.store.tables import Due, Person
+from core.turn import due, outbox
 from core.turn.context import TurnContext
-from core.turn.features import Services
-from core.turn.outcome import Outcome
-from core.turn.screening import is_crisis
+from core.turn.features import Commit, Finished, Services
+from core.turn.outcome import Outcome, Reply
+from core.turn.saying import is_urgent_reply
 from core.understanding.manner import Contrast, SpeechStyle, Usual
 
 LONGEST_WAIT = 540.0  # seconds, for all the files of one message
-SERIOUS_WAIT = 8.0  # for which a crisis reply may wait, for a file or for its own voice
+SERIOUS_WAIT = 8.0  # seconds for which a serious reply may wait for its voice
+VOICE_AFTER = "voice_after"  # the job that speaks an urgent reply, once that has been written
 
 log = structlog.get_logger()
 
@@ -43,13 +47,12 @@ async def perceive(services: Services, context: TurnContext, message: Incoming) 
     person, language = context.person, context.language
     if not person.language_fixed:
         language = detect(message.text[:2000], language)
-    urgent = await is_crisis(message.text)
     perceived, manner = await services.shared(Media).perception.perceive(
         message,
         services.platforms[context.chat.platform].fetch,
         language,
         Meter(person.id),
-        SERIOUS_WAIT if urgent else LONGEST_WAIT,
+        LONGEST_WAIT,
     )
     if manner is None or message.forwarded:  # someone else's voice says nothing about theirs
         return perceived
@@ -69,9 +72,8 @@ async def give_voice(
     services: Services, context: TurnContext, outcome: Outcome
 ) -> tuple[Bubble, ...] | None:
     """The bubbles to send in place of the written ones, or None to write."""
-    record, setting = outcome.record, context.person.voice
-    wanted = setting == "on" or (setting == "auto" and record.heard is not None)
-    if not wanted or not services.platforms[context.chat.platform].abilities.voice:
+    record = outcome.record
+    if not _wants_voice(services, context, record) or is_urgent_reply(record):
         return None
     from core.features.media.script import script
 
@@ -92,3 +94,32 @@ async def give_voice(
         written = (Bubble(text=text, markdown=record.author == "model") for text in outcome.bubbles)
         return (*written, Bubble(file=file))
     return (Bubble(file=file.model_copy(update={"spoken": "\n\n".join(outcome.bubbles)})),)
+
+
+def plan_voice(session: Session, services: Services, finished: Finished) -> Sequence[Reply]:
+    """An urgent reply leaves in writing at once, and its voice follows."""
+    context, turn, last = finished.context, finished.turn, finished.messages[-1]
+    urgent = is_urgent_reply(turn.record) and last.role == "companion"
+    if urgent and _wants_voice(services, context, turn.record):
+        payload = {"text": last.text, "language": context.language}
+        due.plan(session, context, VOICE_AFTER, context.now, payload=payload, turn_id=turn.id)
+    return ()
+
+
+async def voice_after(services: Services, context: TurnContext, job: Due) -> Commit | None:
+    from core.features.media.script import script
+
+    turn_id, language = job.turn_id, job.payload["language"]
+    if turn_id is None or context.conversation.last_heard_at != job.at:
+        return None  # They have written again since.
+    said = script(job.payload["text"].split("\n\n"), language, dialled=True)
+    file = await services.shared(Media).voice.say(said.words, language, GENTLE.prosody)
+    if file is None:
+        return None
+    return lambda session: outbox.add_to_reply(session, turn_id, Bubble(file=file))
+
+
+def _wants_voice(services: Services, context: TurnContext, record: Record) -> bool:
+    setting = context.person.voice
+    wanted = setting == "on" or (setting == "auto" and record.heard is not None)
+    return wanted and services.platforms[context.chat.platform].abilities.voice

@@ -5,12 +5,13 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from importlib.util import find_spec
 from typing import Generic, ParamSpec, TypeVar
 
 import structlog
 
+from core.priority import PriorityExecutor
 from core.values import LingerError
 
 P = ParamSpec("P")
@@ -37,10 +38,10 @@ def model_threads() -> int:
 
 
 class JobThread:
-    """One thread, which takes jobs in the order they came. A cancelled job leaves the queue."""
+    """One thread, which takes urgent jobs first. A cancelled job leaves the queue."""
 
     def __init__(self, name: str) -> None:
-        self._pool = ThreadPoolExecutor(1, name)
+        self._pool = PriorityExecutor(1, name)
 
     async def run(self, job: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         return await asyncio.wrap_future(self._pool.submit(job, *args, **kwargs))

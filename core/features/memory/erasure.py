@@ -19,7 +19,7 @@ from core.models.framing import clip
 from core.store.batches import batches
 from core.store.encryption import Encrypted
 from core.store.record import Record
-from core.store.tables import Chat, Conversation, Message, Person, Turn
+from core.store.tables import Account, Chat, Conversation, Message, Person, Turn
 from core.store.tables.checkins import Checkin
 from core.store.tables.memory import Fact, MessageVector, Summary
 
@@ -136,7 +136,21 @@ def erase_person(session: Session, person_id: int) -> list[int]:
     for chat_id, question in run(asking.where(theirs_or_shared)).all():
         if question and question.person_id == person_id:  # It may hold a reminder's words.
             run(update(Chat).where(col(Chat.id) == chat_id).values(awaiting=None))
+    _unmark_asked(session, person_id)
     return touched
+
+
+def _unmark_asked(session: Session, person_id: int) -> None:
+    run = session.connection().execute
+    marked = (
+        select(col(Chat.id), col(Chat.asked), col(Account.user))
+        .join(Account, col(Account.platform) == col(Chat.platform))
+        .where(col(Chat.asked).is_not(None), col(Account.person_id) == person_id)
+    )
+    for chat_id, asked, user in run(marked).all():
+        if asked and user in asked:
+            others = [each for each in asked if each != user]
+            run(update(Chat).where(col(Chat.id) == chat_id).values(asked=others or None))
 
 
 def erase_member(session: Session, conversation: Conversation, person_id: int) -> None:

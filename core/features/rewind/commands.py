@@ -45,7 +45,8 @@ def undo(session: Session, call: CommandContext) -> Reply:
         return call.say(NOTHING)
     conversation = call.context.conversation
     unsent = (col(Outbox.turn_id) == turn.id, col(Outbox.state) == "pending")
-    session.exec(update(Outbox).where(*unsent).values(state="expired", bubble=None))
+    taken_back = update(Outbox).where(*unsent, ~col(Outbox.urgent))  # A crisis line is still sent.
+    session.exec(taken_back.values(state="expired", bubble=None))
     restore(session, call.context, turn.id)
     session.exec(delete(Turn).where(col(Turn.id) == turn.id))
     if (before := last_talk(session, call.context)) and before.author == "outage":

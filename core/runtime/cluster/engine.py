@@ -17,14 +17,18 @@ from core.runtime.cluster.member import NOTICES, Member, Timing
 from core.runtime.cluster.queue import JobQueue, install
 from core.runtime.cluster.sharing import SENDING_TERM, Deposed, Fenced, SharedPacer
 from core.runtime.engine import BACKGROUND_AT_ONCE, STOP_SECONDS, Engine
+from core.runtime.lanes import Wakeup
 from core.runtime.sender import Sender
 from core.runtime.worker import Worker
 from core.store.database import StoreError, explain, name_connections
 from core.store.store import Signal
+from core.store.tables import Urgency
 from core.tasks import first_of
 from core.turn.features import Services
 
-LEAST_SPARE = URGENT_AT_ONCE = 16
+LEAST_SPARE = 16
+# Many, because an urgent job goes on to the ordinary messages that wait in its chat.
+URGENT_AT_ONCE = 200
 
 log = structlog.get_logger()
 
@@ -69,14 +73,14 @@ class ClusterEngine(Engine):
         return super().problem()
 
     def wake(self, signal: Signal) -> None:
-        what, chat_id = signal
-        if what != "sends":
-            self._queue.tell(f"turns {chat_id}")  # for a process that is in this chat's turn
-            self._queue.ask(what, chat_id, news=True)
-        elif self.leading:
-            self.sends.wake(chat_id)
-        else:
-            self._queue.tell(f"sends {chat_id}")
+        what, chat_id, urgency = signal
+        if what == "sends" and self.leading:
+            self.sends.wake(chat_id, urgency)
+            return
+        # For the leader, or for a process that is in the middle of this chat's turn.
+        self._queue.tell(f"{what} {chat_id} {urgency:d}", urgency)
+        if what == "turns":
+            self._queue.ask("urgent" if urgency.goes_first else what, chat_id, urgency, news=True)
 
     async def start(self) -> None:
         staying = asyncio.create_task(self._stay_connected())
@@ -117,7 +121,7 @@ class ClusterEngine(Engine):
     def _start_background(self, due_id: int) -> None:
         self._queue.ask("background", due_id)
 
-    async def _send(self, chat_id: int, woken: asyncio.Event) -> None:
+    async def _send(self, chat_id: int, woken: Wakeup) -> None:
         while term := self._member.term:
             SENDING_TERM.set(term)
             with contextlib.suppress(Deposed):
@@ -128,10 +132,9 @@ class ClusterEngine(Engine):
         what, _, rest = notice.partition(" ")
         if what == "queued":
             self._consumers[rest].wake()
-        elif what == "turns":
-            self.turns.nudge(int(rest))
-        elif what == "sends" and self.leading:
-            self.sends.wake(int(rest))
+        elif what == "turns" or (what == "sends" and self.leading):
+            chat_id, urgency = map(int, rest.split())
+            (self.turns.nudge if what == "turns" else self.sends.wake)(chat_id, Urgency(urgency))
         elif what == "booked" and not rest.startswith(self._name):
             self._pacer.note(rest.partition(" ")[2], asyncio.get_running_loop().time())
 

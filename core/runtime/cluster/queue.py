@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import hashlib
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 from procrastinate import App, PsycopgConnector
@@ -16,6 +17,7 @@ from psycopg_pool import AsyncConnectionPool
 from core.runtime.cluster.consumer import TASK, Consumer
 from core.runtime.cluster.member import MEMBERS, NOTICES, Timing
 from core.store.database import Lock
+from core.store.tables import Urgency
 
 SCHEMA, CONNECT_SECONDS = "linger_queue", 15
 
@@ -49,27 +51,42 @@ async def install(session: AsyncConnection[Any], *, replace: bool) -> None:
             await session.execute(f"COMMENT ON SCHEMA {SCHEMA} IS '{version}'")
 
 
+_Asked = dict[tuple[str, int, Urgency], bool]  # by kind, key and urgency: whether it is news
+
+
+@dataclass
+class _Unsent:
+    """Jobs and notices on their way to the database."""
+
+    asked: _Asked = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+    pending: asyncio.Event = field(default_factory=asyncio.Event)
+
+
 class JobQueue:
     """Each platform has its own queues, so that a process takes only what it can answer."""
 
     def __init__(self, served: list[str], consumers: dict[str, Consumer], timing: Timing) -> None:
         self._served, self._consumers, self._timing = served, consumers, timing
         self._app: App | None = None  # while there is a connection
-        self._asked: dict[tuple[str, int], bool] = {}
-        self._notices: list[str] = []
-        self._pending = asyncio.Event()
+        # What goes first is sent apart, so that it doesn't wait for a thousand reminders' jobs.
+        self._unsent = {first: _Unsent() for first in (False, True)}
 
-    def ask(self, kind: str, key: int, *, news: bool = False) -> None:
+    def ask(
+        self, kind: str, key: int, urgency: Urgency = Urgency.ORDINARY, *, news: bool = False
+    ) -> None:
         """See that there is a job. With ``news``, one that is already running doesn't count."""
         if self._app:
-            self._asked[kind, key] = news or self._asked.get((kind, key), False)
-            self._pending.set()
+            unsent, job = self._unsent[urgency.goes_first], (kind, key, urgency)
+            unsent.asked[job] = news or unsent.asked.get(job, False)
+            unsent.pending.set()
 
-    def tell(self, notice: str) -> None:
+    def tell(self, notice: str, urgency: Urgency = Urgency.ORDINARY) -> None:
         """Tell every process that is listening, this one included."""
         if self._app:
-            self._notices.append(notice)
-            self._pending.set()
+            unsent = self._unsent[urgency.goes_first]
+            unsent.notices.append(notice)
+            unsent.pending.set()
 
     async def work(self, connect: dict[str, Any], stay: Callable[[int], Awaitable[None]]) -> None:
         """Defer jobs and run them until a connection fails. ``stay`` is given the worker's id."""
@@ -79,7 +96,8 @@ class JobQueue:
             await pool.open(wait=True, timeout=CONNECT_SECONDS)
             await app.open_async(pool)
             me, self._app = await app.job_manager.register_worker(), app
-            tasks = [asyncio.ensure_future(stay(me)), asyncio.create_task(self._flush(app))]
+            tasks = [asyncio.ensure_future(stay(me))]
+            tasks += [asyncio.create_task(self._flush(app, each)) for each in self._unsent.values()]
             for kind, consumer in self._consumers.items():
                 queues = [f"{kind} {platform}" for platform in self._served]
                 tasks.append(asyncio.create_task(consumer.run(app.connector, me, queues)))
@@ -103,30 +121,35 @@ class JobQueue:
                     if job.worker_id not in alive:
                         await manager.finish_job(job, Status.ABORTED, delete_job=True)
 
-    async def _flush(self, app: App) -> None:
-        while await self._pending.wait():
-            self._pending.clear()
-            asked, notices, self._asked, self._notices = self._asked, self._notices, {}, []
+    async def _flush(self, app: App, unsent: _Unsent) -> None:
+        while await unsent.pending.wait():
+            unsent.pending.clear()
+            asked, notices, unsent.asked, unsent.notices = unsent.asked, unsent.notices, {}, []
             if asked:
                 notices += [f"queued {kind}" for kind in await self._defer(app, asked)]
             if notices:
                 await app.connector.execute_query_async(_TELL, notices=notices)
 
-    async def _defer(self, app: App, asked: dict[tuple[str, int], bool]) -> set[str]:
+    async def _defer(self, app: App, asked: _Asked) -> set[str]:
         """Returns the kinds of job that now wait."""
-        rows = await app.connector.execute_query_all_async(_PLATFORMS, ids=[k for _, k in asked])
+        ids = [key for _, key, _ in asked]
+        rows = await app.connector.execute_query_all_async(_PLATFORMS, ids=ids)
         platforms = {row["lock"]: row["platform"] for row in rows}
         listed = () if all(asked.values()) else await app.job_manager.list_jobs_async()
         taken, jobs = {job.lock for job in listed}, []
-        for (kind, key), news in sorted(asked.items()):
+        for (kind, key, urgency), news in sorted(asked.items()):
             lock = f"{'due' if kind == 'background' else 'chat'} {key}"
             if platforms.get(lock) in self._served and (news or lock not in taken):
-                # The priority puts an urgent job ahead of an ordinary one for the same chat.
-                queue, priority = f"{kind} {platforms[lock]}", int(kind == "urgent")
+                # The priority puts an urgent job ahead of other chats', and of its own chat's.
+                queue, priority = f"{kind} {platforms[lock]}", int(urgency)
                 task = app.configure_task(
-                    TASK, queue=queue, lock=lock, queueing_lock=f"{kind} {key}", priority=priority
+                    TASK,
+                    queue=queue,
+                    lock=lock,
+                    queueing_lock=f"{kind} {key} {priority}",
+                    priority=priority,
                 )
-                jobs.append(task.make_new_job(key=key))
+                jobs.append(task.make_new_job(key=key, urgency=priority))
         try:
             await app.job_manager.batch_defer_jobs_async(jobs)
         except AlreadyEnqueued:  # One that is already waiting fails the whole batch.

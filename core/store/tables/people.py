@@ -68,6 +68,8 @@ class Chat(SQLModel, table=True):
     traditional: bool = False  # they write Traditional characters, so fixed words come in those
     last_message_id: str = ""
     awaiting: Awaiting | None = encrypted(Awaiting, default=None)
+    # The users here who have been asked about suicide, and whose answer is still to come.
+    asked: list[str] | None = encrypted(list, default=None)
     disclosed_at: datetime | None = None  # when it last said that it is an AI
     sitting_since: datetime | None = None  # when the present stretch of chat began
     turned_away_at: datetime | None = None

@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import IntEnum
 from typing import Any
 
-from sqlalchemy import Index, UniqueConstraint
+from sqlalchemy import Index, UniqueConstraint, false
 from sqlmodel import Field, SQLModel
 
 from core.delivery.messages import Bubble, Incoming
@@ -14,11 +14,17 @@ from core.store.tables.base import NEVER_REUSE_IDS, owned_by, refers_to, serial
 
 
 class Urgency(IntEnum):
-    """What the safety rules made of a message by itself, as it was stored."""
+    """How soon a message must be dealt with, as judged when it was stored."""
 
     ORDINARY = 0
-    DOUBTFUL = 1  # a sign of risk, theirs or a friend's
-    CRISIS = 2
+    DOUBTFUL = 1  # a sign of risk or of an emergency: its chat goes before other chats
+    ANSWER = 2  # from someone who has been asked about suicide, so a bare yes is a crisis
+    CRISIS = 3  # or an emergency that is beyond doubt
+
+    @property
+    def goes_first(self) -> bool:
+        """Whether it skips every queue and limit, and overtakes what waits in its own chat."""
+        return self >= Urgency.ANSWER
 
 
 class Inbox(SQLModel, table=True):
@@ -36,6 +42,8 @@ class Inbox(SQLModel, table=True):
     received_at: datetime = Field(index=True)
     done: bool = False
     urgency: int = Field(Urgency.ORDINARY, sa_column_kwargs={"server_default": "0"})
+    # A later, urgent message was answered first.
+    overtaken: bool = Field(False, sa_column_kwargs={"server_default": false()})
     message: Incoming | None = encrypted(Incoming, default=None)
     perceived: Perceived | None = encrypted(Perceived, default=None)
 
@@ -58,6 +66,8 @@ class Outbox(SQLModel, table=True):
     created_at: datetime = Field(index=True)
     expires_at: datetime | None = None
     state: str = "pending"  # then sent, unknown, failed or expired
+    # It names a crisis line or an emergency number. This is cleared with the bubble.
+    urgent: bool = Field(False, sa_column_kwargs={"server_default": false()})
     bubble: Bubble | None = encrypted(Bubble, default=None)
     message_id: str = ""
     reason: str = ""

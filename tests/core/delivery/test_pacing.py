@@ -21,3 +21,9 @@ def test_no_window_holds_more_than_the_rate_and_the_burst_allow(gaps, burst):
 def test_one_key_does_not_hold_up_another():
     pacer = Pacer()
     assert [pacer.book(key, 0, 1.0) for key in "aaab"] == [0, 1, 2, 0]
+
+
+def test_asking_books_nothing_while_there_is_a_wait_so_a_larger_burst_still_gets_in():
+    pacer = Pacer()
+    assert [pacer.try_book("group", 0, 3.0, burst=2) for _ in range(4)] == [0, 0, 3, 3]
+    assert [pacer.try_book("group", 0, 3.0, burst=3) for _ in range(2)] == [0, 3]

@@ -99,10 +99,12 @@ MESSAGES = st.builds(
 
 
 @given(st.lists(MESSAGES, min_size=1, max_size=6), st.sampled_from([None, 7]))
-def test_the_first_crisis_or_else_the_oldest_message_is_always_taken(messages, taken_by):
+def test_the_first_crisis_or_answer_or_else_the_oldest_message_is_always_taken(messages, taken_by):
     work = next_for(*messages, taken_by=taken_by)
     if crises := [each for each in messages if each.urgency == Urgency.CRISIS]:
         assert (type(work), work.urgent, work.call) == (Talk, True, None)
         assert crises[0] in work.burst
+    elif answers := [each for each in messages if each.urgency == Urgency.ANSWER]:
+        assert (work.burst[0] if isinstance(work, Talk) else work.message) == answers[0]
     else:
         assert (work.burst[0] if isinstance(work, Talk) else work.message) == messages[0]

@@ -17,7 +17,7 @@ from sqlmodel import SQLModel, select
 
 from core.store.database import StoreError, connect
 from core.store.store import Store, signal
-from core.store.tables import Account, Chat, Inbox, Meta, Person, Spend
+from core.store.tables import Account, Chat, Inbox, Meta, Person, Spend, Urgency
 from core.values import LingerError
 from tests.support.postgres import free_port, query, shared_server
 
@@ -102,7 +102,7 @@ async def test_a_failed_unit_leaves_nothing_and_spares_those_beside_it(store):
     assert [type(result) for result in await units] == [type(None), ValueError, IntegrityError] * 3
     names = await store.read(lambda session: session.exec(select(Person.name)).all())
     assert sorted(names) == ["0", "3", "6"]
-    assert sorted(signals) == [("turns", 0), ("turns", 3), ("turns", 6)]
+    assert sorted(signals) == [("turns", number, Urgency.ORDINARY) for number in (0, 3, 6)]
 
 
 async def test_a_read_sees_one_moment_and_holds_up_no_write(store):

@@ -1,4 +1,4 @@
-"""Each message in the inbox has an urgency, by which it can go ahead of others."""
+"""Urgent messages and replies can go ahead of others."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -12,6 +12,9 @@ down_revision = "0001"
 
 def upgrade() -> None:
     op.add_column("inbox", sa.Column("urgency", sa.Integer(), nullable=False, server_default="0"))
+    for table, name in (("inbox", "overtaken"), ("outbox", "urgent")):
+        op.add_column(table, sa.Column(name, sa.Boolean, nullable=False, server_default=sa.false()))
+    op.add_column("chat", sa.Column("asked", sa.LargeBinary(), nullable=True))
     # What was left unanswered at the upgrade was stored unscreened.
     inbox = sa.table(
         "inbox", sa.column("id"), sa.column("urgency"), sa.column("message", Encrypted(dict))
@@ -19,6 +22,7 @@ def upgrade() -> None:
     run = op.get_bind().execute
     waiting = sa.select(inbox.c.id, inbox.c.message).where(inbox.c.message.is_not(None))
     for number, message in run(waiting).all():
-        if (verdict := screen(message["text"])).category == "self_harm":
-            urgency = 2 if verdict.action == "crisis_support" else 1
+        verdict = screen(message["text"])
+        if verdict.is_urgent or verdict.emergency or verdict.category == "self_harm":
+            urgency = 3 if verdict.is_urgent else 1
             run(sa.update(inbox).where(inbox.c.id == number).values(urgency=urgency))

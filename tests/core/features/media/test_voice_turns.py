@@ -55,8 +55,7 @@ async def test_a_note_is_read_like_text_answered_aloud_and_not_kept(open_chat, s
     assert "voice" not in kinds(await chat.say(file=saved(voice_note(TIRED))))
 
 
-async def test_a_spoken_crisis_gets_its_line_in_writing_first(open_chat, saved, monkeypatch):
-    monkeypatch.setattr(steps, "SERIOUS_WAIT", 200)
+async def test_a_spoken_crisis_gets_its_line_in_writing_first(open_chat, saved):
     chat = await open_chat(hearing_model=TINY, region="US")
     answer = await chat.say(file=saved(voice_note("I want to kill myself tonight.")))
     assert answer.safety.action == "crisis_support"
@@ -66,11 +65,17 @@ async def test_a_spoken_crisis_gets_its_line_in_writing_first(open_chat, saved, 
 
 
 async def test_a_crisis_line_does_not_wait_for_a_slow_voice(open_chat, monkeypatch):
-    monkeypatch.setattr(steps, "SERIOUS_WAIT", 0)
     chat = await open_chat(region="US")
     await chat.say("/voice on")
+    written = []
+
+    async def say(*_):
+        written.extend(row.state for row in await chat.rows(Outbox) if row.kind == "reply")
+
+    monkeypatch.setattr(chat.services.shared(steps.Media).voice, "say", say)
     answer = await chat.say("I want to kill myself tonight.")
     assert (set(kinds(answer)), "988" in answer.text) == ({"text"}, True)
+    assert written == ["sent"] * len(answer.bubbles)
 
 
 async def test_a_drained_voice_shows_in_the_record_against_their_own_usual(open_chat, saved):
@@ -145,18 +150,13 @@ async def test_a_bad_file_gets_one_kind_line_and_the_chat_goes_on(
     assert [person.usual_voice for person in await model_chat.rows(Person)] == [None]
 
 
-async def test_a_crisis_in_the_caption_does_not_wait_for_the_file(open_chat, saved, monkeypatch):
-    monkeypatch.setattr(steps, "SERIOUS_WAIT", 0.2)
-    async with audio_server() as server:
-        server.gate.clear()
-        chat = await open_chat(audio_base_url=server.url)
-        async with asyncio.timeout(30):  # less than the endpoint's own limit
-            reply, notice, *_ = await chat.send(
-                "我不想活了，我想自杀", file=saved(voice_note(TIRED))
-            )
-        server.gate.set()
-    assert reply.safety.action == "crisis_support"
-    assert "听不了" in notice.text
+async def test_the_recording_under_a_crisis_is_heard_after_the_line_is_given(open_chat, saved):
+    async with audio_server(transcript=TIRED) as server:
+        chat = await open_chat(audio_base_url=server.url, voice="none")
+        things = await chat.send("我不想活了，我想自杀", file=saved(voice_note(TIRED)))
+    line, later = (thing for thing in things if thing.kind == "reply")
+    assert (line.safety.action, line.heard) == ("crisis_support", None)
+    assert (later.heard, later.directive.serious) == (TIRED, True)
 
 
 async def test_replay_hears_a_file_beside_its_script(tmp_path, saved):

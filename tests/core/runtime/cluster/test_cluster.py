@@ -187,6 +187,19 @@ async def test_an_urgent_job_is_taken_while_every_place_is_full(cluster, model, 
     await cluster.becomes(JOBS, [])
 
 
+async def test_the_sweep_queues_a_lost_crisis_as_urgent_and_a_doubt_ahead(cluster):
+    leader = await cluster.join(lead=True, turns=False, timing=ONLY_SIGNALS)
+    await leader.reception.receive([incoming("bad day", user) for user in "123"])
+    await cluster.becomes(JOBS, [("todo",)] * 3)
+    leader.services.store.on_signal = lambda _: None
+    doubt, crisis = "everyone would be better off without me", "I am going to kill myself tonight"
+    await leader.reception.receive([incoming(doubt, "2"), incoming(crisis, "3")])
+    await leader.sweep()
+    first = """SELECT queue_name, lock FROM linger_queue.procrastinate_jobs
+        WHERE priority > 0 ORDER BY priority DESC"""
+    await cluster.becomes(first, [("urgent telegram", "chat 3"), ("turns telegram", "chat 2")])
+
+
 async def test_a_chat_that_never_pauses_makes_room_for_others(cluster, model, monkeypatch):
     monkeypatch.setattr("core.runtime.cluster.engine.LEAST_SPARE", 2)
     now = 0
@@ -252,7 +265,7 @@ async def test_a_leader_that_loses_its_lock_stops_polling_and_holds_back_a_bubbl
         finally:
             polling.clear()
 
-    async def wait_for_a_place(*_):
+    async def wait_for_a_place(*_, **__):
         polling.append("sending")
         await paced.wait()
 
