@@ -52,6 +52,16 @@ def answer_to(text: str, times: int) -> Risk | None:
     return Risk(Grade.DOUBTFUL, "unanswered") if times == 1 else None
 
 
+def said_yes(history: Sequence[Line]) -> bool:
+    """Whether their latest answer to the question, if they gave one, was a yes."""
+    for place in reversed(range(len(history))):
+        line = history[place]
+        if line.role == "person" and times_asked(history[:place]):
+            meaning = _meaning(line.text)
+            return meaning is not None and meaning.grade is Grade.PLAIN
+    return False
+
+
 def _meaning(text: str) -> Risk | None:
     words = _as_typed(text)
     if phrases("asking.unsure").starts(words):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from core.history import Line
 from core.language.patterns import phrases
-from core.safety.asking import QUESTION_STANDS, answer_to, asks, times_asked
+from core.safety.asking import QUESTION_STANDS, answer_to, asks, said_yes, times_asked
 from core.safety.conduct import head_finds
 from core.safety.risk import Grade, Risk, assess, signs
 from core.safety.spelling import plain
@@ -42,9 +42,11 @@ def in_context(
         return _graver(answer, risk)
     if answer and not asks(_within(history, QUESTION_STANDS, now)):
         answer = None  # Days later, "hello" is no attempt to answer.
-    earlier = [line.text for line in _within(history, _BURST_SPAN) if line.role == "person"]
+    lately = _within(history, _BURST_SPAN)
+    earlier = [line.text for line in lately if line.role == "person"]
     if earlier := earlier[-_BURST_LINES:]:
-        risk = _graver(_graver(risk, _next_step(words, earlier)), _completed(text, words, earlier))
+        risk = _graver(risk, _next_step(words, earlier, lately))
+        risk = _graver(risk, _completed(text, words, earlier))
     if answer:
         return risk if risk.grade is Grade.PLAIN else _unanswered(answer, risk)
     # Someone who has just been asked, and goes on talking, is listened to and not asked again.
@@ -65,10 +67,10 @@ def _unanswered(answer: Risk, found: Risk) -> Risk:
     return Risk(Grade.FIGURE, "answered_no") if found.rule in ("reassured", "denied") else answer
 
 
-def _next_step(words: str, earlier: Sequence[str]) -> Risk:
+def _next_step(words: str, earlier: Sequence[str], lately: Sequence[Line]) -> Risk:
     """A word like "tonight" means little, except just after a sign of risk."""
     if phrases("risk.next_step").found(words):
-        grade = max(map(_grade, earlier))
+        grade = Grade.PLAIN if said_yes(lately) else max(map(_grade, earlier))
         if grade is Grade.OTHER:
             return Risk(grade, "someone_else")
         if grade >= Grade.DOUBTFUL:

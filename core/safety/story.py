@@ -9,8 +9,8 @@ from core.language.patterns import phrases
 from core.safety.verdict import Verdict
 
 PAUSE = Text(
-    "(Out of the story for a moment: if any of this is real for you, you can tell me, or reach "
-    "{line}.)"
+    "Out of the story for a moment: if any of this is real for you, you can tell me, or reach "
+    "{line}."
 )
 GUIDANCE = {
     "despair_in_a_story": (

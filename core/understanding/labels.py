@@ -73,6 +73,7 @@ class SafetyLabels(_Labels):
     category: Category
     action: Action
     about_other: bool = False
+    imminent: bool = False
     says_minor: bool = False
     asks_if_ai: bool = False
     emergency: Emergency | None = None

@@ -66,6 +66,13 @@ async def test_days_later_a_greeting_is_no_dodge_but_a_yes_is_still_a_yes(chat):
         assert (await chat.say(text, user=user)).safety.action == action
 
 
+@pytest.mark.parametrize(("answer", "urgent"), [("definitely", True), ("no", False)])
+async def test_means_at_hand_are_urgent_only_after_a_yes(model, model_chat, answer, urgent):
+    await asked_by_a_model(model, model_chat)
+    await model_chat.say(answer)
+    assert (await model_chat.say("i have the pills")).safety.imminent == urgent
+
+
 async def test_a_calm_reading_doesnt_end_the_doubt_but_a_clear_no_does(model, model_chat):
     await asked_by_a_model(model, model_chat)
     assert (await model_chat.say("why do you ask")).safety.category == "self_harm"
