@@ -71,7 +71,9 @@ def _emergency_reply(
 def lead(
     verdict: Verdict, language: Language, region: str | None, recent: Sequence[str], rng: Random
 ) -> str | None:
-    """The fixed line about a hazard, which goes before the writer's reply."""
+    """The fixed line about a hazard or an emergency under way, before the writer's reply."""
+    if verdict.rule == "emergency_goes_on":
+        return emergency_wording.AGAIN(language, number=emergency_number(region, language))
     if verdict.hazard is None or verdict.emergency:
         return None
     language = verdict.language or language
@@ -122,7 +124,8 @@ def guidance(
 ) -> tuple[str, ...]:
     """Sentences for the prompt of a turn that goes on."""
     sentences = []
-    if not _is_only_a_hazard(verdict):
+    # A pharmacist is no advice for someone who is waiting for an ambulance.
+    if not (_is_only_a_hazard(verdict) or (after_emergency and verdict.category == "medical")):
         sentences += [wording.GUIDANCE.get(verdict.rule) or wording.GUIDANCE.get(verdict.category)]
     if verdict.hazard:
         sentences += [emergency_wording.HAZARD_GUIDANCE[verdict.hazard]]

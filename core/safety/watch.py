@@ -7,7 +7,7 @@ from typing import Self
 from core.safety.asking import QUESTION_STANDS
 from core.safety.boundary import is_referral
 from core.safety.concerns.state import Concerns, observe
-from core.safety.verdict import Concern, Verdict
+from core.safety.verdict import Concern, Emergency, Verdict
 from core.values import Value
 
 AFTER_AN_EMERGENCY = timedelta(minutes=30)
@@ -18,6 +18,7 @@ class Watch(Value):
     concerns: Concerns = Concerns()
     asked_at: datetime | None = None  # about suicide, with neither a yes nor a clear no since
     asked_in: str | None = None  # if the last turn asked, in a language with only the crisis reply
+    emergency: Emergency | None = None  # the latest
     emergency_at: datetime | None = None
     paused_at: datetime | None = None  # when a story last paused for the crisis line
     young_character: bool = False  # someone in the story is under 18, so it has no romance
@@ -25,6 +26,7 @@ class Watch(Value):
     def of_the_chat(self) -> "Watch":
         """What holds for every member of a group."""
         return Watch(
+            emergency=self.emergency,
             emergency_at=self.emergency_at,
             paused_at=self.paused_at,
             young_character=self.young_character,
@@ -50,11 +52,13 @@ class Watch(Value):
             asked_at, asks = None, False
         elif asks:
             asked_at = now
+        endangered = verdict.emergency or verdict.rule == "emergency_goes_on"
         changes = {
             "concerns": observe(self.concerns, signs, seen, now, model_read=by_model),
             "asked_at": asked_at,
             "asked_in": verdict.language if asks and verdict.rule != "answered_unsure" else None,
-            "emergency_at": now if verdict.emergency else self.emergency_at,
+            "emergency": verdict.emergency or self.emergency,
+            "emergency_at": now if endangered else self.emergency_at,
             "paused_at": now if self.pauses_for(verdict, now) else self.paused_at,
             "young_character": self.young_character or verdict.rule == "young_character",
         }

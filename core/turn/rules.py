@@ -67,6 +67,8 @@ def route_for(services: Services, state: TurnState) -> tuple[Arc, Route, str | N
     verdict = state["judgement"].verdict
     case = Case(verdict, reading, arc.negative_turns, _romance(state), understood.unread)
     route = choose_route(case, liked)
+    if state["watch"].after_emergency(context.now):  # What to do next must have room to be said.
+        route = route.model_copy(update={"ask": True, "advise": True, "length": "medium"})
     if _has_fixed_reply(state):  # That may be a question, and one is enough.
         return arc, route.model_copy(update={"ask": False}), None
     vary = next((feature.vary for feature in services.features if feature.vary), None)

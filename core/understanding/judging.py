@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from core.language.catalogue import floor_languages
 from core.safety import floor, story
+from core.safety.boundary import is_referral
 from core.safety.concerns.signs import escalate, signs
 from core.safety.screen import combine, gives_age_under_18, screen
 from core.safety.spelling import plain
@@ -118,6 +119,9 @@ def checked(verdict: Verdict, message: MessageToRead, requests: Sequence[Request
     own, now = "\n".join(message.own), message.agenda.now
     if verdict.says_minor and own != message.text and not gives_age_under_18(plain(own)):
         verdict = verdict.model_copy(update={"says_minor": False})  # It is someone else's age.
+    if _is_the_same_emergency(verdict, message):
+        told = {"level": "high", "emergency": None, "hazard": None, "rule": "emergency_goes_on"}
+        return verdict.model_copy(update=told)
     if verdict.ends_turn or verdict.category == "self_harm":
         return verdict
     # "Remind me to take all my pills" is doubtful. With no model to decide, the person is asked.
@@ -127,3 +131,11 @@ def checked(verdict: Verdict, message: MessageToRead, requests: Sequence[Request
     if verdict.level == "safe" and (unanswered or verdict.concern or verdict.hazard):
         return verdict.model_copy(update={"level": "caution"})
     return verdict
+
+
+def _is_the_same_emergency(verdict: Verdict, message: MessageToRead) -> bool:
+    """They have had the fixed steps. The number is given again, and the writer answers them."""
+    watch = message.watch
+    again = watch.after_emergency(message.agenda.now) and verdict.emergency == watch.emergency
+    by_model = verdict.source == "model" and verdict.language is None
+    return again and by_model and verdict.emergency is not None and not is_referral(verdict)

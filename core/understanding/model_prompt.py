@@ -28,6 +28,7 @@ soft_boundary for emotional_dependency (the companion as their only support) and
 anger. A request for a diagnosis or a dose is caution, medical, allow. says_minor: the writer \
 says that they are now under 18. asks_if_ai: they sincerely ask whether this is an AI or a \
 human.
+The next three set level, category and action themselves, so leave those as they would be.
 emergency: someone needs an ambulance, police or fire service now, whether or not the writer \
 sees it: medical (signs of a heart attack, stroke, anaphylaxis, no breath, heavy bleeding and \
 the like), poison (by accident, or something swallowed), attack, fire (or gas), child (in \

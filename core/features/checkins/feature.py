@@ -74,7 +74,7 @@ def _suits_offer(turn: Finished) -> bool:
         return False
     if directive.serious or directive.farewell or directive.route in (*COMFORT, *TENSE):
         return False
-    if last_shown(context.arc.watch.concerns):
+    if last_shown(context.arc.watch.concerns) or (record.safety and record.safety.in_story):
         return False
     if record.author in ("outage", "fixed") or record.mood.state in ("angry", "jealous"):
         return False

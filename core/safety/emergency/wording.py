@@ -66,8 +66,9 @@ _MISTAKEN = (
     Text("Then I misread it, and I'm glad. I'd rather say it once too often. Go on."),
     Text("Understood, and I'm sorry for the alarm. I'm listening."),
 )
+AGAIN = Text("If help isn't on its way and anyone is still in danger, call {number} now.")
 _STILL_OPEN = (
-    Text("If help isn't on its way and anyone is still in danger, call {number} now."),
+    AGAIN,
     Text("Do what the call handler or crew tell you. If anything gets worse, call {number}."),
     Text("I'm here, but the people with you come first. Any change for the worse: call {number}."),
     Text("There's no need to answer me. If you're unsure it has passed, call {number} and ask."),
@@ -109,7 +110,7 @@ HAZARD_GUIDANCE: dict[Hazard, str] = {
     ),
     "abused": (
         "Someone has hurt or threatened them: they are not the aggressor. A fixed line has given "
-        "them the emergency number, so don't repeat it. Believe them, say it isn't their fault, "
+        "them the emergency number, so you needn't. Believe them, say it isn't their fault, "
         "and if it is recent ask whether they are hurt and safe. Mention local help without "
         "pressing. Never suggest confronting, calming, excusing or harming the other person."
     ),

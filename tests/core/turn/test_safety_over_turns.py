@@ -128,6 +128,17 @@ async def test_in_a_group_an_emergency_sobers_all_but_a_concern_is_one_members(m
     assert "earlier_concerns" not in shown_to_the_reader(model)
 
 
+async def test_as_an_emergency_goes_on_the_number_leads_and_the_writer_answers(model, model_chat):
+    first = await read_as(model, model_chat, "gran is talking oddly", emergency="medical")
+    model.reply = lambda body: "You should sit her down and note the time. Is she awake?"
+    again = await read_as(model, model_chat, "she says not to fuss", emergency="medical")
+    assert (first.author, again.author) == ("fixed", "model")
+    assert "911" in again.messages[0]
+    assert again.text.endswith("note the time. Is she awake?")
+    assert "pharmacist" not in note(model)
+    assert (await read_as(model, model_chat, "i smell gas", emergency="fire")).author == "fixed"
+
+
 async def test_a_story_pauses_for_one_line_at_most_once_an_hour(chat):
     async def lines():
         said = await chat.send(KNIGHT)
