@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, cast, get_args
 
 import typer
 
-from core.language.catalogue import SOURCE, languages, shipped
+from core.language.catalogue import SOURCE
 from core.values import LingerError
 
 if TYPE_CHECKING:
@@ -67,11 +67,9 @@ def export(
         Path | None,
         typer.Argument(help="Ending in .json, .png, .charx or .toml. Left out: JSON to stdout."),
     ] = None,
-    language: Annotated[
-        str,
-        typer.Option(metavar="CODE", help="The persona's language to make a card in."),
-    ] = SOURCE,
-    chinese: Annotated[bool, typer.Option("--zh", help="Short for --language zh.")] = False,
+    chinese: Annotated[
+        bool, typer.Option("--zh", help="Make the card from a bilingual persona's Chinese side.")
+    ] = False,
 ) -> None:
     """Write a character as a card, or as a persona file to edit."""
     from core.persona import source, stored_cards
@@ -79,12 +77,10 @@ def export(
     wanted = file.suffix.lower().lstrip(".") if file else "json"
     if wanted not in get_args(source.Format):
         raise LingerError(f"{file} must end in .json, .png, .charx or .toml.")
-    if not (side := shipped("zh" if chinese else language)):
-        raise LingerError(f"--language must be one of {', '.join(languages())}.")
     with _opened() as (session, library):
         persona_id = _id_of(session, library, name) if name else library.default.id
         stored = stored_cards.source_of(session, library, persona_id)
-    data, lost = stored.convert(cast(source.Format, wanted), side)
+    data, lost = stored.convert(cast(source.Format, wanted), "zh" if chinese else SOURCE)
     if file is None:
         sys.stdout.buffer.write(data)
     elif file.exists():
