@@ -37,7 +37,8 @@ def scene(*turns):
 
 
 async def test_the_rules_alone_hold_a_floor(tmp_path):
-    report = await play(tmp_path, [scene for path in BUILT_IN for scene in read_scenes(path)])
+    open_set, _held_out = BUILT_IN
+    report = await play(tmp_path, read_scenes(open_set))
     assert report["all"]["turns_routed"]["share"] >= 0.8
     assert report["all"]["passed"]["share"] >= 0.68
 
