@@ -15,14 +15,14 @@ from core.language.text import clean, is_traditional
 from core.models.framing import clip
 from core.priority import at_priority
 from core.runtime.dispatch import LONGEST_BURST, is_talk
-from core.store.accounts import chat_at
+from core.store.accounts import chat_at, chats_at
 from core.store.database import insert_all_new
 from core.store.store import signal
 from core.store.tables import Account, Chat, Inbox, Outbox, Turn, Urgency
 from core.turn.features import Services
 from core.turn.outcome import InboundMessage
 from core.turn.screening import urgency_of
-from core.turn.writes import VersionConflict, change
+from core.turn.writes import VersionConflict
 
 SCREEN_SECONDS = 30
 # A backlog is answered once it pauses for this long, or has been coming in for this long.
@@ -36,6 +36,7 @@ _WAITING = (
     .limit(LONGEST_BURST)
 )
 _MOST_URGENT = select(func.max(Inbox.urgency)).where(UNFINISHED, Inbox.chat_id == bindparam("chat"))
+_HEARD_FROM = update(Chat).where(col(Chat.id) == bindparam("which")).values(reachable=True)
 _FINISH = (
     update(Inbox)
     .where(col(Inbox.id) == bindparam("which"), UNFINISHED)
@@ -59,17 +60,19 @@ class Receiver:
         self._backlogs: dict[str, _Backlog] = {}  # by platform
 
     async def receive(self, messages: Sequence[Incoming], *, more: bool = False) -> None:
-        screened = [part for message in messages for part in await _screen(_cleaned(message))]
-        if not screened:
+        if not messages:
             return
+        platform = messages[0].address.platform
+        if platform in self._backlogs:  # However long this takes, it is no pause.
+            self._hold(platform, (), LONGEST_BACKLOG)
+        screened = [part for message in messages for part in await _screen(_cleaned(message))]
         # Storing goes before ordinary turns, since a crisis may be among what is still to come.
         with at_priority(max(Urgency.DOUBTFUL, *(urgency for _, urgency in screened))):
             held = await self._store.run(
                 lambda session: _store(session, screened, self._clock.now(), hold=more)
             )
-        platform = messages[0].address.platform
         if more:
-            self._hold(platform, held)
+            self._hold(platform, held, BACKLOG_PAUSE)
         else:
             self.caught_up(platform)
 
@@ -84,13 +87,13 @@ class Receiver:
         """Whether this chat's turns are waiting for the rest of a backlog."""
         return any(chat_id in backlog.chats for backlog in self._backlogs.values())
 
-    def _hold(self, platform: str, chats: Sequence[int]) -> None:
+    def _hold(self, platform: str, chats: Sequence[int], seconds: float) -> None:
         loop = asyncio.get_running_loop()
         backlog = self._backlogs.setdefault(platform, _Backlog(loop.time() + LONGEST_BACKLOG))
         backlog.chats |= dict.fromkeys(chats)
         if backlog.timer:
             backlog.timer.cancel()
-        until = min(loop.time() + BACKLOG_PAUSE, backlog.deadline)
+        until = min(loop.time() + seconds, backlog.deadline)
         backlog.timer = loop.call_at(until, self.caught_up, platform)
 
     async def set_reachable(self, address: Address, reachable: bool) -> None:
@@ -158,9 +161,12 @@ def _store(
     by_chat: dict[Address, list[tuple[Incoming, Urgency]]] = {}
     for message, urgency in screened:
         by_chat.setdefault(message.address, []).append((message, urgency))
-    rows, held = [], []
+    # A backlog's page has many chats, so each step is one statement for them all.
+    known = chats_at(session, by_chat) if len(by_chat) > 1 else {}
+    rows, changes, held = [], [], []
     for address, theirs in by_chat.items():
-        chat = chat_at(session, address, theirs[0][0].user, now, theirs[0][0].language)
+        first = theirs[0][0]
+        chat = known.get(address) or chat_at(session, address, first.user, now, first.language)
         traditional, newest, highest = chat.traditional, chat.last_message_id, Urgency.ORDINARY
         for message, found in theirs:
             urgency = max(found, Urgency.ANSWER) if _may_answer(chat, message) else found
@@ -170,11 +176,12 @@ def _store(
             traditional = not chat.group and is_traditional(message.text, traditional)
             # Platforms number their messages upwards, so the longer or later number is the newer.
             newest = max(newest, message.message_id, key=lambda number: (len(number), number))
-        change(session, chat, reachable=True, traditional=traditional, last_message_id=newest)
+        changes.append({"which": chat.id, "traditional": traditional, "last_message_id": newest})
         if hold and highest == Urgency.ORDINARY:
             held.append(chat.id)
         else:
             signal(session, "turns", chat.id, highest)
+    session.connection().execute(_HEARD_FROM, changes)
     insert_all_new(session, Inbox, rows)
     return held
 

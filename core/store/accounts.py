@@ -1,9 +1,10 @@
 """Finding an account or a chat by what its platform calls it. One that is new is made."""
 
+from collections.abc import Collection
 from datetime import datetime
 
 from sqlalchemy import bindparam
-from sqlmodel import Session, select
+from sqlmodel import Session, col, select
 
 from core.delivery.messages import Address
 from core.store.database import insert_new
@@ -13,6 +14,10 @@ _CHAT = select(Chat).where(
     Chat.platform == bindparam("platform"),
     Chat.chat == bindparam("chat"),
     Chat.thread == bindparam("thread"),
+)
+_CHATS = select(Chat).where(
+    col(Chat.platform).in_(bindparam("platforms", expanding=True)),
+    col(Chat.chat).in_(bindparam("chats", expanding=True)),
 )
 _ACCOUNT = (
     select(Account, Person)
@@ -48,3 +53,12 @@ def chat_at(
         owner = account_of(session, address.platform, user, now, language)[1].id
     insert_new(session, Chat, {**place, "group": address.group, "person_id": owner})
     return session.exec(_CHAT, params=place).one()
+
+
+def chats_at(session: Session, addresses: Collection[Address]) -> dict[Address, Chat]:
+    """The chats that already exist at these addresses, and maybe their neighbouring threads."""
+    wanted = {
+        "platforms": list({each.platform for each in addresses}),
+        "chats": [each.chat for each in addresses],
+    }
+    return {chat.address: chat for chat in session.exec(_CHATS, params=wanted)}

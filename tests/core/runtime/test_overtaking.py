@@ -380,6 +380,21 @@ async def test_a_backlog_is_stored_before_it_is_answered_but_for_its_crisis(
     assert (len(model.prompts), len(await written(either))) == (3, 11)
 
 
+async def test_the_time_that_a_page_takes_to_store_is_no_pause(engine, monkeypatch):
+    monkeypatch.setattr(inbox, "BACKLOG_PAUSE", 0.01)
+    screen, held = inbox.urgency_of, []
+
+    async def slowly(text):
+        await asyncio.sleep(0.05)
+        held.append(engine.reception.holds(1))
+        return await screen(text)
+
+    monkeypatch.setattr(inbox, "urgency_of", slowly)
+    for _ in range(2):
+        await engine.reception.receive([incoming("hello")], more=True)
+    assert held == [False, True]
+
+
 @pytest.mark.parametrize("limit", ["BACKLOG_PAUSE", "LONGEST_BACKLOG"])
 async def test_a_backlog_that_stalls_or_never_ends_is_answered(engine, wire, monkeypatch, limit):
     for name in ("BACKLOG_PAUSE", "LONGEST_BACKLOG"):
