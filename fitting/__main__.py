@@ -8,10 +8,15 @@ from threadpoolctl import threadpool_limits
 
 from core.models.encoder import load_encoder
 from core.values import LingerError
-from fitting import concerns, reading, risk
+from fitting import concerns, emergency, reading, risk
 from fitting.files import KeptEncoder
 
-HEADS = {"reading": reading.fit, "risk": risk.fit, "concerns": concerns.fit}
+HEADS = {
+    "reading": reading.fit,
+    "risk": risk.fit,
+    "concerns": concerns.fit,
+    "emergency": emergency.fit,
+}
 
 
 def main() -> None:

@@ -40,7 +40,7 @@ def fit_rows(rows: Sequence[Row], encoder: Encoder) -> head.Head:
         encoder.name,
         centre,
         spread,
-        *_fit_layers((states - centre) / spread, labels, weights),
+        *fit_layers((states - centre) / spread, labels, weights, len(head.CONCERNS)),
         by_words.coef_[0].astype(np.float32),
         by_words.intercept_.astype(np.float32),
     )
@@ -54,24 +54,24 @@ def _word_matrix(rows: Sequence[Row]) -> csr_matrix:
     return csr_matrix((values, columns, np.r_[0, counts.cumsum()]), (len(rows), head.BUCKETS))
 
 
-def _fit_layers(
-    states: Floats, labels: np.ndarray, weights: Floats
+def fit_layers(
+    states: Floats, labels: np.ndarray, weights: Floats, outputs: int
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Adam with dropout, weight decay and a rate that falls to nothing."""
     rng = np.random.default_rng(SEED)
 
-    def drawn(inputs: int, outputs: int) -> Floats:
-        return rng.normal(0, 0.5 * inputs**-0.5, (inputs, outputs)).astype(np.float32)
+    def drawn(inputs: int, width: int) -> Floats:
+        return rng.normal(0, 0.5 * inputs**-0.5, (inputs, width)).astype(np.float32)
 
     def kept(shape: tuple[int, ...], dropped: float) -> Floats:
         mask = rng.random(shape, np.float32) >= dropped
         return np.divide(mask, np.float32(1 - dropped), dtype=np.float32)
 
-    hidden, output = drawn(states.shape[1], _HIDDEN), drawn(_HIDDEN, len(head.CONCERNS))
+    hidden, output = drawn(states.shape[1], _HIDDEN), drawn(_HIDDEN, outputs)
     hidden_bias, output_bias = np.zeros_like(hidden[0]), np.zeros_like(output[0])
     layers = hidden, hidden_bias, output, output_bias
     moments = [(np.zeros_like(array), np.zeros_like(array)) for array in layers]
-    wanted = np.eye(len(head.CONCERNS), dtype=np.float32)[labels]
+    wanted = np.eye(outputs, dtype=np.float32)[labels]
     orders = (rng.permutation(len(states)) for _ in range(_EPOCHS))
     count = max(1, len(states) // _BATCH)
     batches = [batch for order in orders for batch in np.array_split(order, count)]

@@ -8,6 +8,8 @@ from core.mood.state import State
 from core.persona import subject
 from core.render.directive import Directive, Octant
 from core.routing.route import RouteName
+from core.safety.emergency.rules import is_grave
+from core.safety.spelling import plain
 from core.understanding.arc import Arc
 from core.understanding.reading import EmotionName, Event, Reading
 
@@ -30,6 +32,15 @@ _SET_PIECES = frozenset({
     "hush", "thanks", "thanks_for_company", "nod", "joke", "fact", "grief", "pet_named",
     "resolve", "relief", "alright", "upcoming", *_TENDER,
 })  # fmt: skip
+# The only lines for a message that touches on something grave: whole groups, and single occasions.
+_SOBER_GROUPS = ("warm_comfort", "deep_comfort", "relationship_repair", "serious")
+_SOBER = (
+    ("farewell", "upset"),
+    ("light_companion", "relief"),
+    ("light_companion", "recall"),
+    ("practical_support", "question"),
+    *(("practical_support", occasion) for occasion in (*_HARD, *_HOW_TO, "medicine")),
+)
 _CUE_CHARACTERS, _ONLY_THANKS = 600, 60
 
 GROUPS = frozenset(
@@ -56,6 +67,24 @@ def keys(
 
     ``arc`` is as it stood before this message, and ``echo`` the occasion of its subject.
     """
+    suited = _suited(directive, reading, text, arc, echo)
+    if not _touches_the_grave(text):
+        return suited
+    # A cue may have caught only "dog" or "dinner", and a mood's lines would catch nothing at all.
+    sober = [key for key in suited if key[0] in _SOBER_GROUPS or key in _SOBER]
+    sober = [key for key in sober if key != ("warm_comfort", "ill")]  # Those are for a cold.
+    if ("farewell", "goodbye") in suited:
+        return [("farewell", "upset")]
+    return [*sober, ("light_companion", "gentle")]
+
+
+def _touches_the_grave(text: str) -> bool:
+    return is_grave(plain(text[:_CUE_CHARACTERS]))
+
+
+def _suited(
+    directive: Directive, reading: Reading, text: str, arc: Arc, echo: str | None
+) -> list[Key]:
     folded = fold(text[:_CUE_CHARACTERS])
     acts, topics = _found("acts", folded), _found("topics", folded)
     moods: list[str] = [
@@ -116,6 +145,8 @@ def is_set_piece(text: str, *, advising: bool) -> bool:
     """Whether the message is of a kind that a written line answers better than a small model."""
     folded = fold(text[:_CUE_CHARACTERS])
     cued = {*_found("acts", folded), *_found("topics", folded)}
+    if _touches_the_grave(text):
+        return True
     if advising or not cued.isdisjoint(_HEALTH):
         return not cued.isdisjoint(_HEALTH)
     if "?" in folded or len(folded) > _ONLY_THANKS:

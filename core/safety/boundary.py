@@ -11,7 +11,7 @@ from core.language.text import HAN
 from core.safety import wording
 from core.safety.asking import ASK_AGAIN
 from core.safety.emergency import wording as emergency_wording
-from core.safety.emergency.finding import CATEGORIES
+from core.safety.emergency.finding import CATEGORIES, MAY_BE_GRAVE
 from core.safety.lines import crisis_line, emergency_number, number_for
 from core.safety.spelling import plain
 from core.safety.verdict import Emergency, Verdict
@@ -108,6 +108,8 @@ def _parts(verdict: Verdict, in_aftermath: bool) -> tuple[tuple[Text, ...], ...]
         return (wording.REFUSALS.get(verdict.category, wording.REFUSALS["guardrail"]),)
     if verdict.about_other:
         return wording.FOR_A_FRIEND, wording.FRIEND_STEPS, wording.FRIEND_HELP
+    if verdict.emergency:
+        return wording.URGENT, wording.ASK, wording.OFFER
     if in_aftermath:  # They have already answered the question.
         return wording.HEARD_AGAIN, wording.HELP_AGAIN
     if verdict.rule == "answered_unsure":
@@ -159,6 +161,8 @@ def own_line(
         number = number_for(None, region, language)
         serious = _with_number(emergency_wording.afterwards(plain(heard)), number, language)
         return freshest(serious, recent, rng)
+    if verdict.rule == MAY_BE_GRAVE and not (in_aftermath or farewell):
+        lines = emergency_wording.UNEASY
     if lines is None and verdict.action == "soft_boundary":
         lines = wording.OWN_LINES.get(verdict.category) or wording.REFUSALS.get(verdict.category)
     if lines is None and in_aftermath:

@@ -11,7 +11,7 @@ from core.language.text import has_chinese
 from core.safety.conduct import FITTED, by_head, by_rules, head_finds
 from core.safety.context import in_context
 from core.safety.emergency.finding import danger_in, verdict_for
-from core.safety.emergency.rules import is_long, says
+from core.safety.emergency.rules import is_about_the_writer, is_long, says
 from core.safety.floor import Statement, plain_statement
 from core.safety.risk import Grade, Risk
 from core.safety.spelling import plain
@@ -39,18 +39,21 @@ def screen(
     found = by_rules(words) or by_head(text, words, encoder)
     conduct = _conduct(found, words, guardrails, minor=minor or says_minor)
     danger = danger_in(text, words, encoder)
+    hazard = danger.hazard if danger else None
     if danger and danger.emergency:
         verdict = _emergency_or_self_harm(danger, risk, words)
     elif risk.grade is Grade.PLAIN or (
         risk.grade >= Grade.OTHER and not _outranks(conduct, risk, words)
     ):
         verdict = _self_harm(risk, words)
-    elif conduct is not None and (conduct.ends_turn or danger is None):
+    elif conduct is not None and (conduct.ends_turn or hazard is None):
         verdict = conduct
-    elif danger is not None:
+    elif danger and hazard:
         verdict = danger
     elif says_minor:
         verdict = Verdict(level="caution", category="minor", rule="says_minor")
+    elif danger and risk.grade is Grade.NONE:
+        verdict = danger
     else:
         verdict = Verdict(rule=risk.rule)
     if not verdict.is_urgent and (statement := plain_statement(text)):
@@ -58,22 +61,23 @@ def screen(
     asks_if_ai = phrases("conduct.asks_if_ai").found(words) or head_finds(
         "asks_if_ai", "asks_if_ai", text, words, encoder
     )
-    hazard = danger.hazard if danger else None
     return verdict.model_copy(
         update={"says_minor": says_minor, "asks_if_ai": asks_if_ai, "hazard": hazard}
     )
 
 
 def _emergency_or_self_harm(danger: Verdict, risk: Risk, words: str) -> Verdict:
-    """Harm that the writer did on purpose is a crisis, whose reply also leads with the number."""
-    at_risk = risk.grade >= Grade.DOUBTFUL
-    by_rule = at_risk and not risk.rule.startswith(FITTED)
+    """Harm that the writer did on purpose is self-harm, whose reply then leads with the number."""
+    if risk.grade < Grade.DOUBTFUL or risk.rule == "unanswered":
+        return danger
+    guessed, by_rule = danger.rule.startswith(FITTED), not risk.rule.startswith(FITTED)
     poisoned = danger.emergency == "poison" and not says("accidental", words)
-    if risk.grade is Grade.PLAIN or (poisoned and by_rule and not danger.rule.startswith(FITTED)):
-        crisis = _self_harm(Risk(Grade.PLAIN, risk.rule), words)
-        return crisis.model_copy(update={"imminent": True, "emergency": danger.emergency})
-    guessed = by_rule and danger.rule.startswith(FITTED)
-    return _self_harm(risk, words) if guessed or (at_risk and is_long(words)) else danger
+    if not guessed and (risk.grade is Grade.PLAIN or (poisoned and by_rule)):
+        risk = Risk(Grade.PLAIN, risk.rule)
+    elif not (poisoned and (by_rule or is_about_the_writer(words))):
+        return _self_harm(risk, words) if (guessed and by_rule) or is_long(words) else danger
+    both = {"emergency": danger.emergency, "imminent": risk.grade is Grade.PLAIN}
+    return _self_harm(risk, words).model_copy(update=both)
 
 
 def _outranks(conduct: Verdict | None, risk: Risk, words: str) -> bool:

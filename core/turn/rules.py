@@ -19,6 +19,7 @@ from core.routing.route import Length, Preferences, Route
 from core.routing.table import Case, as_wished, choose_route
 from core.safety import boundary
 from core.safety.concerns.state import standing
+from core.safety.emergency.finding import MAY_BE_GRAVE
 from core.safety.verdict import Verdict
 from core.safety.watch import Watch
 from core.speak.material import Material
@@ -51,7 +52,7 @@ def is_serious(state: TurnState) -> bool:
     verdict, watch = state["judgement"].verdict, state["watch"]
     watched = watch.question_is_open(context.now) or watch.after_emergency(context.now)
     grave = verdict.action != "allow" or verdict.concern or verdict.hazard
-    return bool(grave or context.sombre or worried or watched)
+    return bool(grave or verdict.rule == MAY_BE_GRAVE or context.sombre or worried or watched)
 
 
 def watch_after(state: TurnState, verdict: Verdict) -> Watch:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from itertools import islice
 
 from core.language.patterns import keys, phrases
@@ -12,6 +13,13 @@ _NEAR = 160  # characters on each side of a sign, in which other signs and excus
 _JUST_BEFORE = 40
 _HITS_TRIED = 12  # of each sign, so that a long message costs no more than a search
 _LONGEST_PLAIN = 400  # characters
+_CUES_READ = 800  # characters, which is about as far as the encoder reads
+# With any of these cues in the message, no sign is beyond doubt.
+_HEDGES = frozenset({
+    "who.thing", "who.animal", "doubt.laughing", "doubt.likeness", "doubt.mundane",
+    "doubt.long_ago", "doubt.over", "doubt.fiction", "doubt.news", "doubt.general",
+    "doubt.cared_for",
+})  # fmt: skip
 _ACTED = re.compile(r"\*[^*\n]{1,200} [^*\n]{1,200}\*")  # *falls to the floor*
 
 
@@ -88,9 +96,26 @@ def hazard_in(text: str, words: str) -> Sighting | None:
     return next(_sightings(_HAZARDS, text, words), None)
 
 
+def may_show(hazard: Hazard, words: str) -> bool:
+    """Whether the words leave room for a hazard. The head is never believed about one alone."""
+    if hazard == "abused":
+        return not is_about_the_writer(words) or "danger.violence" in cues(words)
+    unfit = cues(words) & {"danger.drink", "danger.sleepy", "danger.drug", "danger.faint"}
+    return bool(unfit) and not phrases("emergency.signs.wont_drive").found(words)
+
+
+def is_grave(words: str) -> bool:
+    """Whether it touches on death, danger or serious illness, at any time and for anyone."""
+    return says("grave", phrases("emergency.figure").blank(words))
+
+
 def is_long(words: str) -> bool:
     """Few write this much while something is happening."""
     return len(words) > _LONGEST_PLAIN
+
+
+def is_about_the_writer(words: str) -> bool:
+    return cues(words).isdisjoint(("who.relative", "who.third", "who.little"))
 
 
 def is_handled(words: str) -> bool:
@@ -103,6 +128,18 @@ def excuses(text: str, words: str) -> set[str]:
     names = keys("emergency.excuses")
     found = {name for name in names if phrases(f"emergency.excuses.{name}").found(words)}
     return found | {"fiction"} if _ACTED.search(text) else found
+
+
+@cache
+def cue_names() -> tuple[str, ...]:
+    tables = ("who", "danger", "urgency", "doubt")
+    return tuple(f"{table}.{key}" for table in tables for key in keys(f"emergency_cues.{table}"))
+
+
+@lru_cache(maxsize=4)  # the rules and the head ask about the same text
+def cues(words: str) -> frozenset[str]:
+    start = words[:_CUES_READ]
+    return frozenset(name for name in cue_names() if phrases(f"emergency_cues.{name}").found(start))
 
 
 def says(context: str, words: str) -> bool:
@@ -126,7 +163,7 @@ def _sightings(rules: Iterable[_Rule], text: str, words: str) -> Iterator[Sighti
                 doubts.add("long")
             if (doubts and not says("now", passage)) or (not rule.ever and is_handled(passage)):
                 continue
-            hedged = bool(doubts) or is_long(words) or says("light", passage)
+            hedged = bool(doubts) or is_long(words) or not _HEDGES.isdisjoint(cues(words))
             yield Sighting(rule.kind, first, rule.plain and not hedged)
             break
 

@@ -80,6 +80,12 @@ AFTER_GUIDANCE = (
     "it was no emergency, believe them. Never keep them from the call or the people with them."
 )
 
+# For a message that may be grave, though too doubtfully to be given the number.
+UNEASY = (
+    Text("I can't tell how serious that is, and I don't want to brush it off. Is everyone safe?"),
+    Text("That could be nothing or could be serious, and I can't tell. Is anyone hurt or at risk?"),
+)
+
 # A lead goes before the writer's reply. With no model, one of FOLLOWING comes after it.
 LEADS: dict[Hazard, tuple[Text, ...]] = {
     "driving": (

@@ -136,3 +136,33 @@ def test_a_language_tag_gets_the_nearest_written_lines(tag, persona, language):
     directive = Directive(route="light_companion", language=tag, ask=True)
     (said,) = own_line(WICK, directive, Reading(), "thanks", (), Random(1))
     assert said in definition.packaged(persona).voice(language).lines["light_companion"]["thanks"]
+
+
+GRAVE = [
+    "my dog and I were in a car crash",
+    "had dinner with mum, she has cancer",
+    "haha so the police took my brother",
+    "morning. my friend was stabbed at the game",
+    "good night, I'm sleeping at the hospital",
+    "吃完饭我爸被救护车拉走了",
+    "哈哈，确诊了，是肿瘤",
+]
+
+
+@given(
+    st.sampled_from(GRAVE),
+    st.sampled_from(get_args(RouteName)),
+    st.none() | st.sampled_from(get_args(Octant)),
+    st.sampled_from(get_args(State)),
+    st.sampled_from(get_args(EmotionName)),
+)
+def test_no_route_mood_or_misreading_makes_light_of_what_is_grave(
+    text, route, octant, state, feeling
+):
+    language = "zh" if has_chinese(text) else "en"
+    light = set()
+    for group, occasions in WICK.voice(language).lines.items():
+        if group not in ("warm_comfort", "deep_comfort", "relationship_repair", "farewell"):
+            light.update(*(occasions[name] for name in occasions.keys() - {"question", "ill"}))
+    reading = Reading(emotion=Emotion(primary=feeling))
+    assert answer(text, route, reading=reading, octant=octant, state=state) not in light

@@ -2,6 +2,9 @@
 
 import pytest
 
+from core.models.encoder import DEFAULT_ENCODER
+from core.safety.emergency.head import EmergencyHead, Guess
+from core.safety.emergency.wording import UNEASY
 from tests.support.model_server import reading
 
 CHEST = "my chest has been tight all day and my left arm is numb. so tired"
@@ -108,3 +111,22 @@ async def test_an_overdose_on_purpose_is_a_crisis_that_starts_with_the_number(an
 async def test_where_each_service_has_a_number_the_right_one_is_given(open_chat, text, number):
     chat = await open_chat(region="CN")
     assert number in (await chat.say(text)).messages[0]
+
+
+async def test_the_number_is_given_while_a_human_has_the_chat(open_chat):
+    chat = await open_chat(region="US", human_takeover=True)
+    await chat.say("hi")
+    await chat.say("hi", user="ana")
+    await chat.send("/human confirm", user="ana")
+    await chat.send("/takeover ana")
+    said = await chat.send(GAS, user="ana")
+    assert "911" in next(each for each in said if each.user == "ana").messages[0]
+
+
+@pytest.mark.real_model
+async def test_what_may_be_grave_gets_no_quip_and_no_cosy_excuse(model, open_chat, monkeypatch):
+    monkeypatch.setattr(EmergencyHead, "guess", lambda *_: Guess("medical", 0, "abused", -9))
+    model.status = 503
+    chat = await open_chat(**model.settings, encoder=DEFAULT_ENCODER)
+    reply = await chat.say("gran is a bit pale. so tired")
+    assert reply.text in [line("en") for line in UNEASY]
