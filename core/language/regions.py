@@ -4,7 +4,7 @@ from functools import cache
 from importlib import resources
 
 from core.language.catalogue import Language, languages
-from core.language.patterns import table
+from core.language.patterns import table, words
 from core.language.text import fold
 
 # Names that the time zone database keeps only as links, and that systems still report.
@@ -27,6 +27,17 @@ def parse_region(text: str) -> str | None:
     """The ISO 3166 code for a country's code, or for its name in any shipped language."""
     key = _key(text[:100])
     return key.upper() if key.upper() in _zones().values() else _names().get(key)
+
+
+def parse_language(name: str) -> str | None:
+    """The tag of a language, by its name in any shipped one."""
+    from babel import Locale
+
+    for language in languages():
+        if _key(name) in words("language.names", language):
+            return language
+    known = (each for language in languages() for each in Locale.parse(language).languages.items())
+    return next((str(tag) for tag, called in known if _key(called) == _key(name)), None)
 
 
 def region_name(region: str, language: Language) -> str:

@@ -8,6 +8,7 @@ from sqlmodel import Session, col, select
 
 from core.features.checkins.stored import withdraw
 from core.features.memory.erasure import amended
+from core.features.reminders.setting import left_behind
 from core.models.budget import Meter
 from core.runtime import inbox
 from core.runtime.passive import referral
@@ -162,6 +163,8 @@ def _redo(
         return []
     given = (original.context, original.agenda, edit.message, requests)
     acted = act(session, services, *given, edits=line.turn_id)
+    if dropped := left_behind(session, original.agenda, line, [each.action for each in acted]):
+        acted += act(session, services, *given[:3], dropped)
     kept = [each for each in acted if original.live or each.action.status == "done"]
     for each in kept:
         if each.action.apply:

@@ -78,7 +78,9 @@ FREQ=WEEKLY;BYDAY=MO,TU, with any end as a local UNTIL.
 - remind: text is the task, without the time. Also a timer or alarm, and putting off last_rang \
 (give its text).
 - change_reminder: number from reminders, and only what changes. cancel_reminder: number, one \
-request each, or kind everything. If you can't tell which, number is null. list_reminders.
+request each, or kind everything. If you can't tell which, number is null. To skip just one day \
+of a repeating one, cancel it with that date in at; to move just one day, do that and add a \
+remind. list_reminders.
 - write_to_me: they want a message from the companion at that time, such as a good morning or \
 checking on them. text is what about.
 - plan: they mention something particular that is coming up on a known day, which a friend would \
@@ -90,8 +92,8 @@ anniversary has that kind, or loss, and repeat FREQ=YEARLY.
 subject in a word or two, as they first told it, or kind is everything or last_message. \
 list_memories: they ask for all that it knows of them.
 - instruct: a lasting wish about how it talks; text is the wish in their words. Set kind if one \
-fits, one request each; text is then the name for pet_name, and the subject for avoid_subject \
-and allow_subject. at is its last day, if they set one.
+fits, one request each; text is then the name for pet_name, the subject for avoid_subject \
+and allow_subject, and the BCP 47 tag for language. at is its last day, if they set one.
 - space: they want it to leave them alone, until at if they say. checkins: text is on or off, \
 for whether it may ever write first. human: they want a real person in its place.
 - answer: they answer awaiting.question, where that takes yes or no. text is yes, no, or unsure; \

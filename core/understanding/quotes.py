@@ -8,10 +8,12 @@ from core.language.text import fold
 # Words that they only pass on: in quotation marks, a block quote or a block of code.
 # Folding has made every quotation mark straight, and a code fence three apostrophes.
 _PASSED_ON = re.compile(
-    r'"[^"]{1,2000}"|「[^」]{1,2000}」|«[^»]{1,2000}»|\'{3}.*?\'{3}|^>>> .*|^ *>[^\n]*'
+    r'"[^"]{1,2000}"|「[^」]{1,2000}」|『[^』]{1,2000}』|«[^»]{1,2000}»'
+    r"|\'{3}.*?\'{3}|^>>> .*|^ *>[^\n]*"
     r"|(?<!\w)'(?:[^'\n]|(?<=\w)'(?=\w)){1,500}'(?!\w)",
     re.MULTILINE | re.DOTALL,
 )
+_MARKS = "\"'「」『』«»> \n"
 _WORD = re.compile(r"\w+")
 _LONGEST_QUOTE = 60  # words that are matched; a longer quotation is known by its two ends
 
@@ -24,6 +26,12 @@ def is_own(quote: str, words: str) -> bool:
         not any(opens <= start < closes for opens, closes in passed_on)
         for start, _ in _places(quote, plain)
     )
+
+
+def parted(words: str) -> tuple[str, list[str]]:
+    """Their own words, and each passage that they only pass on, folded."""
+    plain = fold(words)
+    return _PASSED_ON.sub(" ", plain), [each.strip(_MARKS) for each in _PASSED_ON.findall(plain)]
 
 
 def holds(words: str, quote: str) -> bool:

@@ -100,10 +100,12 @@ WishKind = Literal[
     "no_pet_name",
     "avoid_subject",
     "allow_subject",
+    "language",
 ]
 Extent = Literal["everything", "last_message"]  # of what is cancelled or forgotten
 RequestKind = Literal[PlanKind, WishKind, Extent]
-WISHES_WITH_A_VALUE = ("pet_name", "avoid_subject", "allow_subject")  # which is their ``text``
+# The value is their ``text``.
+WISHES_WITH_A_VALUE = ("pet_name", "avoid_subject", "allow_subject", "language")
 
 
 class Intent(Value):

@@ -4,13 +4,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from core.safety.verdict import Verdict
+from core.understanding.agenda import Agenda
+from core.understanding.local.requests import find_requests
 from core.understanding.manner import adjust
 from core.understanding.message import MessageToRead
-from core.understanding.quotes import is_own
+from core.understanding.quotes import is_own, parted
 from core.understanding.reading import Emotion, Reading, Request
 
 MIN_CONFIDENCE = 0.5
 SECONDARY_COUNT, SECONDARY_LENGTH, CUE_LENGTH = 3, 40, 300
+_MOST_PASSAGES = 5
 
 UNREAD = Emotion(intensity=0.3, confidence=0, needs_clarification=True, source="local_fallback")
 
@@ -44,10 +47,20 @@ def conclude(
 def _is_founded(request: Request, message: MessageToRead) -> bool:
     """An answer to "when?" may quote the request that it completes."""
     if any(is_own(request.quote, words) for words in (*message.own, "\n".join(message.own))):
-        return True
+        return not _is_only_passed_on(request, message.agenda)
     question = message.agenda.question
     earlier = question.request if question and question.text and message.own else None
     return earlier is not None and earlier.do == request.do and is_own(request.quote, earlier.quote)
+
+
+def _is_only_passed_on(request: Request, agenda: Agenda) -> bool:
+    """The quotation begins in their words, but all the asking in it is someone else's."""
+    own, passages = parted(request.quote)
+
+    def asks(words: str) -> bool:
+        return any(each.do == request.do for each in find_requests([words], agenda))
+
+    return any(map(asks, passages[:_MOST_PASSAGES])) and not asks(own)
 
 
 def tighten(emotion: Emotion, verdict: Verdict, min_confidence: float = MIN_CONFIDENCE) -> Emotion:

@@ -43,7 +43,7 @@ def wished(request: Request, today: date, until: date | None) -> list[Claim]:
     wording = _wording(quote, text)
     if not 0 < len(wording) <= LONGEST_WISH:
         return []
-    parts = [part for part in by_rule(wording, today) if part.kind]
+    parts = [part for part in by_rule(wording, today) if part.kind not in (None, "language")]
     if not any(request.kind in (part.kind, None) for part in parts):
         parts = [request.model_copy(update={"quote": wording})]
     elif rest := _rest(wording, parts, text):

@@ -34,7 +34,7 @@ COMMANDS = (
         "remind",
         Text("Set, list or cancel reminders"),
         _remind,
-        usage="WHEN WHAT | list | cancel N",
+        usage="WHEN WHAT | list | move N to WHEN | cancel N",
         undoable=True,
     ),
 )

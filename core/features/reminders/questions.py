@@ -38,6 +38,7 @@ _WHETHER = {
     "change_reminder": Text("Do you want me to move the reminder “{what}”?"),
     "cancel_reminder": Text("Do you want me to cancel the reminder “{what}”?"),
 }
+_SKIP = Text("Do you want me to skip the reminder “{what}” for {day}?")
 _EITHER = Text("Do you mean {first} or {second}?")
 _AFTER_MIDNIGHT = Text("It's past midnight. ")
 _ONE_AT_A_TIME = Text("There's another that I haven't set, as its time wasn't clear. Ask me again.")
@@ -66,6 +67,9 @@ def ask_when(
             schedule = resolve(request.parts, context.now, context.zone)
             what = line(context, Reminder(what=request.text or "", schedule=schedule))
         text = _WHETHER.get(request.do, _WANTED)(language, what=what)
+        if request.do == "cancel_reminder" and request.at:
+            (day,) = _picks([request.at], context)
+            text = _SKIP(language, what=what, day=day)
     elif len(picks) == 2:
         first, second = picks
         text = _EITHER(language, first=first, second=second)

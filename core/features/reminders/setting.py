@@ -1,6 +1,8 @@
 """Setting a reminder, a timer, a snooze, or a message that a person asks for."""
 
-from sqlmodel import Session
+from collections.abc import Sequence
+
+from sqlmodel import Session, select
 
 from core.features.reminders import stored, targets
 from core.features.reminders.questions import ask_when
@@ -15,8 +17,10 @@ from core.features.reminders.saving import (
 from core.features.reminders.stored import Reminder, ReminderChange
 from core.language.dates.resolve import Unclear
 from core.language.text import clean, fold
+from core.store.tables import Message
 from core.turn.actions import Action
 from core.turn.features import RequestContext
+from core.understanding.agenda import Agenda
 from core.understanding.local.requests.reminders_existing import just_rang
 from core.understanding.local.requests.reminders_matching import rule
 from core.understanding.local.requests.reminders_replies import SETS
@@ -47,6 +51,22 @@ def set_new(session: Session, call: RequestContext) -> Action | None:
             # Nothing is said or done, but the message's other requests mustn't replace it.
             return Action("done", apply=ReminderChange(context, keeps=replaced))
     return put(session, call, request, [new_entry(context, each) for each in wanted], replaced)
+
+
+def left_behind(
+    session: Session, agenda: Agenda, edited: Message, actions: Sequence[Action]
+) -> list[Request]:
+    """An offer to cancel what a message set, if its edit no longer seems to ask for that."""
+    if edited.person_id is None or edited.turn_id is None:
+        return []
+    said = select(Message.id).where(Message.turn_id == edited.turn_id, Message.role == "person")
+    if len(session.exec(said).all()) > 1 or any(each.status == "asked" for each in actions):
+        return []  # Another message of the burst may have set it, or there is a question already.
+    changes = [each.apply for each in actions if isinstance(each.apply, ReminderChange)]
+    left = {entry.key for entry in stored.set_in(session, edited.person_id, edited.turn_id)}
+    left -= {key for change in changes for key in (*change.removes, *change.keeps)}
+    numbers = (n for n, item in enumerate(agenda.reminders, 1) if item.key in left)
+    return [Request(do="cancel_reminder", number=n, doubt="whether") for n in numbers][:1]
 
 
 def _completed(call: RequestContext) -> tuple[Request, tuple[str, ...]]:

@@ -17,7 +17,7 @@ SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_8
 
 DAY_FIELDS = frozenset(
     {"days", "months", "weekdays", "week", "next_one", "year", "month", "day", "swappable"}
-    | {"tomorrow", "lunar", "past", "ago", "grain", "shift_days", "shift_months"}
+    | {"tomorrow", "by_name", "lunar", "past", "ago", "grain", "shift_days", "shift_months"}
 )
 CLOCK_FIELDS = frozenset({"hour", "minute", "second", "morning_from", "exact"})
 
@@ -29,6 +29,7 @@ class Parts(Value):
     days: int | None = None  # from today, on the calendar
     months: int | None = None
     tomorrow: bool = False  # the word itself, which is unclear just after midnight
+    by_name: bool = False  # "the day after tomorrow", which unlike "in two days" has no hour
     weekdays: tuple[int, ...] = ()
     week: int | None = None  # 0 is this week, 1 the next
     next_one: bool = False  # "next Friday", which can mean either of two

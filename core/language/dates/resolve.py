@@ -243,7 +243,8 @@ def _time_of_day(parts: Parts, local: datetime) -> timedelta:
         return timedelta(
             hours=_hour(parts, parts.hour, local), minutes=parts.minute, seconds=parts.second
         )
-    counted = not (parts.tomorrow or parts.weekdays or parts.day) and (parts.days or parts.months)
+    named = parts.tomorrow or parts.by_name or parts.weekdays or parts.day
+    counted = not named and (parts.days or parts.months)
     if parts.part is None and counted:  # "in three days" is at this time of day
         return timedelta(hours=local.hour, minutes=local.minute)
     return timedelta(hours=USUAL_HOUR[parts.part])

@@ -58,6 +58,7 @@ class Schedule(Value):
     start: datetime  # without a zone
     zone: str | None = None  # None follows the person when they change theirs
     repeat: Repeat | None = None
+    skips: tuple[date, ...] = ()  # days on which a repeat is left out
 
     @classmethod
     def at(cls, moment: datetime, repeat: Repeat | None = None) -> Self:
@@ -74,9 +75,20 @@ class Schedule(Value):
         """What is left of this schedule after ``moment``, starting at its next occurrence."""
         clock = self.clock(zone)
         for wall in self.walls(wall_clock(moment, clock) - timedelta(hours=3)):
-            if instant(wall, clock) > moment:
+            if instant(wall, clock) > moment and wall.date() not in self.skips:
                 return self.model_copy(update={"start": wall})
         return None
+
+    def falls_on(self, day: date, zone: tzinfo) -> bool:
+        eve = instant(datetime.combine(day, time()), self.clock(zone)) - timedelta.resolution
+        rest = self.after(eve, zone)
+        return rest is not None and rest.start.date() == day
+
+    def skipping(self, day: date, zone: tzinfo) -> Self | None:
+        """None if nothing is left."""
+        skips = (*(each for each in self.skips if each >= self.start.date()), day)
+        before = self.first(zone) - timedelta.resolution
+        return self.model_copy(update={"skips": skips}).after(before, zone)
 
     def walls(self, near: datetime) -> Iterator[datetime]:
         """The occurrences as the clock shows them. Those before ``near`` may be left out."""

@@ -117,9 +117,10 @@ def test_asking_to_see(text):
         ("you can mention my divorce again", "allow_subject", "my divorce"),
         ("别再提我前任了", "avoid_subject", "前任"),
         ("可以聊我前任了", "allow_subject", "前任"),
-        ("from now on reply in French", None, "from now on reply in French"),
+        ("from now on reply in French", "language", "fr"),
+        ("from now on reply in haiku", None, "from now on reply in haiku"),
         ("stop apologising so much", None, "stop apologising so much"),
-        ("以后用英文回答", None, "以后用英文回答"),
+        ("以后用英文回答", "language", "en"),
     ],
 )
 def test_wishes(text, kind, wish):

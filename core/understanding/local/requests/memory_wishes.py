@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from core.language.patterns import Pattern
+from core.language.regions import parse_language
 from core.language.statements import Clause
 from core.understanding.reading import Request, WishKind
 
@@ -21,16 +22,23 @@ _NEVER_ASKED = ("pet_name", "allow_subject")
 
 _KINDS = {kind: Pattern(f"memory_wishes.kinds.{kind}") for pair in _OPPOSITES for kind in pair}
 _OTHER = Pattern("memory_wishes.kinds.other")
+_IN_LANGUAGE = Pattern("memory_wishes.in_language")
 _FOR_TODAY = Pattern("memory_wishes.for_today")
 
 
 def wishes_in(clause: Clause, today: date) -> Iterator[Request]:
     found = list(_enforced(clause))
     if not found and _OTHER.search(clause.folded):
-        found = [(None, clause.words)]
+        tag = _language_in(clause.folded)
+        found = [("language", tag) if tag else (None, clause.words)]
     for kind, text in found:
         until = today.isoformat() if _FOR_TODAY.search(clause.folded) else None
         yield Request(do="instruct", quote=clause.words, text=text, kind=kind, at=until)
+
+
+def _language_in(folded: str) -> str | None:
+    named = _IN_LANGUAGE.search(folded)
+    return named and parse_language(named["name"])
 
 
 def _enforced(clause: Clause) -> Iterator[tuple[WishKind | None, str]]:

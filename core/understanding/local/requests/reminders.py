@@ -80,8 +80,9 @@ def _typed(args: str, agenda: Agenda) -> list[Request]:
     folded = aligned(args)
     if not folded or rule("command_lists").fullmatch(folded):
         return [Request(do="list_reminders")]
-    if found := reply(args, agenda):
+    if (found := reply(args, agenda)) and found[0].doubt != "whether":
         return found
+    found = []
     # "/remind stop the oven in five minutes" has a time in it, and so cancels nothing.
     if (cancels := rule("command_cancels", regex.DOTALL).fullmatch(folded)) and not mentions(
         folded

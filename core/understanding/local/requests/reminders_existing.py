@@ -1,6 +1,6 @@
 """Reading a request to list, change, snooze or cancel reminders that exist."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from itertools import islice
 
 from core.language.dates.find import aligned, duration, mentions, with_context, without
@@ -16,7 +16,7 @@ from core.understanding.local.requests.reminders_matching import (
     terms,
 )
 from core.understanding.local.requests.reminders_new import tidy
-from core.understanding.local.requests.reminders_times import only_time, timed
+from core.understanding.local.requests.reminders_times import day_of, end_of_day, only_time, timed
 from core.understanding.reading import Request, RequestName
 
 SNOOZE = Parts(seconds=600)  # where no length is said
@@ -61,7 +61,8 @@ def named(text: str, agenda: Agenda) -> list[Request]:
         return []
     do: RequestName = "change_reminder" if verb["moves"] else "cancel_reminder"
     said = times[-1].parts if times else None
-    return [Request(do=do, quote=text, number=-number, parts=said, doubt="whether")]
+    request = Request(do=do, quote=text, number=-number, parts=said, doubt="whether")
+    return [request if verb["moves"] else _of_one_day(request, -number, text, agenda)]
 
 
 def just_rang(agenda: Agenda) -> AgendaItem | None:
@@ -83,8 +84,25 @@ def cancelling(quote: str, which: str, agenda: Agenda) -> list[Request]:
     if is_everything(which):
         return [request.model_copy(update={"kind": "everything"})]
     if chosen := picked(which, agenda):
-        return [request.model_copy(update={"number": number}) for number in chosen]
+        return [_of_one_day(request, number, quote, agenda) for number in chosen]
     return [request.model_copy(update={"text": which.strip() if terms(which) else None})]
+
+
+def _of_one_day(request: Request, number: int, words: str, agenda: Agenda) -> Request:
+    """A day that is named beside a repeating reminder is the only day that is meant."""
+    request = request.model_copy(update={"number": number})
+    repeat = agenda.reminders[number - 1].repeat if 0 < number <= len(agenda.reminders) else None
+    folded = rule("possessive").sub(" ", aligned(words))
+    days = [t.parts for t in mentions(folded) if t.parts.names_day and not t.parts.every]
+    if not repeat or len(days) != 1 or rule("from_then_on").search(folded):
+        return request
+    weekly = days[0].weekdays and "WEEKLY" in repeat and "," not in repeat
+    if weekly and days[0].week is None and not rule("one_day").search(folded):
+        return request  # "The Monday one" is the name of that series.
+    day = day_of(days[0], agenda)
+    unsure = request.doubt or timed(request, end_of_day(days[0]), agenda).doubt
+    one = {"at": day and day.isoformat(), "doubt": "whether" if unsure or not day else None}
+    return request.model_copy(update=one)
 
 
 def picked(which: str, agenda: Agenda) -> list[int]:
@@ -140,6 +158,10 @@ def change(text: str, agenda: Agenda, *, typed: bool = False) -> list[Request]:
         plain = chosen or (just_rang(agenda) and not terms(which) and not found["also_sets"])
         if not (understood and plain) and (found["also_sets"] or not by_noun):
             continue
+        if len(chosen) == 1 and said and rule("one_day").search(aligned(text)):
+            return _for_one_day(text, chosen[0], said, agenda) or [
+                changing(request, chosen[0], said, agenda)
+            ]
         if len(chosen) == 1:
             return [changing(request, chosen[0], said, agenda, shift)]
         rang = agenda.rang
@@ -151,6 +173,19 @@ def change(text: str, agenda: Agenda, *, typed: bool = False) -> list[Request]:
         which = which.strip() if terms(which) else ""
         return [request.model_copy(update={"text": which or None, "parts": said})]
     return []
+
+
+def _for_one_day(text: str, number: int, said: Parts, agenda: Agenda) -> list[Request]:
+    """To move one day of a series is to skip that day, and set a reminder for it alone."""
+    skip = _of_one_day(Request(do="cancel_reminder", quote=text), number, text, agenda)
+    if not skip.at:
+        return []
+    if skip.doubt:
+        return [Request(do="change_reminder", quote=text, number=number, doubt="when")]
+    item, day = agenda.reminders[number - 1], date.fromisoformat(skip.at)
+    parts = Parts(year=day.year, month=day.month, day=day.day).corrected(said)
+    once = timed(Request(do="remind", quote=text, text=item.text or None), parts, agenda)
+    return [skip, once]
 
 
 def changing(

@@ -21,7 +21,13 @@ from core.language.patterns import Match, lines
 from core.language.text import HAN, detect
 from core.understanding.agenda import Agenda
 from core.understanding.local.requests.reminders_matching import rule
-from core.understanding.local.requests.reminders_times import choose, in_task, offered, timed
+from core.understanding.local.requests.reminders_times import (
+    as_corrected,
+    choose,
+    in_task,
+    offered,
+    timed,
+)
 from core.understanding.reading import Request
 
 WAKE_UP = Text("wake up")
@@ -145,7 +151,7 @@ def _is_request(asks: Match, hidden: str, times: list[Mention]) -> bool:
 
 def _read(text: str, asks: Match, agenda: Agenda, previous: Request | None) -> list[Request]:
     folded, said = aligned(text), asks.groupdict()
-    times = mentions(folded)
+    times = as_corrected(mentions(folded), folded)
     hidden = without(folded, times)
     # The sentence before may hold the time or the task: "I fly at 3. Remind me an hour before."
     own = _sentence(folded, asks)[0]

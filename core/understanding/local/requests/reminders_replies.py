@@ -26,7 +26,8 @@ def reply(text: str, agenda: Agenda) -> list[Request]:
     plain = aligned(text).strip(" .!?。~")
     agrees = yes_or_no(text) or rule("yes_cancel").fullmatch(plain)
     if agrees and about.do == _CANCEL and about.doubt:
-        return [Request(do=_CANCEL, quote=text, number=n) for n in existing.just_set(agenda)]
+        chosen = existing.just_set(agenda)
+        return [Request(do=_CANCEL, quote=text, number=n, at=about.at) for n in chosen]
     if asked.text and yes_or_no(text) is False:
         return [Request(do=_CANCEL, quote=text)]
     if (drops := rule("never_mind").match(aligned(text))) and (asked.text or about.do in SETS):
@@ -70,7 +71,8 @@ def _time(text: str, about: Request, agenda: Agenda) -> list[Request]:
         return [existing.changing(request, number, said, agenda) for number in chosen]
     if said is not None:
         return [timed(request, existing.corrected(before, said), agenda)]
-    if new.start_of(text) is not None:
+    another = existing.change(text, agenda) or existing.cancel(text, agenda)
+    if another or new.start_of(text) is not None:
         return []
     # Several times; or, after a bare "remind me", the task, with or without its time.
     more = new.typed(text, agenda)

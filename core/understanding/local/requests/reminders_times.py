@@ -1,5 +1,7 @@
 """Which of the times in a request say when to remind, and the request that they come to."""
 
+from datetime import date
+
 import regex
 
 from core.language.dates.find import Mention, aligned, answer
@@ -37,18 +39,40 @@ def only_time(text: str) -> Parts | None:
     return answer(text) or answer(" ".join(rule("padding").sub(" ", aligned(text)).split()))
 
 
+def end_of_day(parts: Parts) -> Parts:
+    days = {name: value for name, value in parts.given.items() if name in DAY_FIELDS}
+    return Parts(**days, hour=23, minute=59, exact=True)
+
+
+def day_of(parts: Parts, agenda: Agenda) -> date | None:
+    """The next day that the words can mean, whatever they say of the hour."""
+    found = guess(end_of_day(parts), agenda.now, agenda.zone)
+    return found.start.date() if found else None
+
+
 def _choices(options: tuple[Parts, ...], agenda: Agenda) -> tuple[str, ...]:
     """The hours that could be meant, on one day; or else the dates, alone."""
     if len({option.hour for option in options}) > 1:
         found = (guess(option, agenda.now, agenda.zone) for option in options)
         day = next((each.start for each in found if each), wall_clock(agenda.now, agenda.zone))
         return tuple(sorted(f"{day:%Y-%m-%d}T{o.hour:02}:{o.minute:02}" for o in options))
-    ends = (
-        Parts(year=o.year, month=o.month, day=o.day, hour=23, minute=59, exact=True)
-        for o in options
-    )
-    days = (guess(end, agenda.now, agenda.zone) for end in ends)
-    return tuple(sorted({each.start.date().isoformat() for each in days if each}))
+    days = (day_of(Parts(year=o.year, month=o.month, day=o.day), agenda) for o in options)
+    return tuple(sorted({day.isoformat() for day in days if day}))
+
+
+def as_corrected(times: list[Mention], folded: str) -> list[Mention]:
+    """ "At 5, no wait, 6" is one time, and so is "Friday, not Thursday"."""
+    merged = times[:1]
+    for time in times[1:]:
+        last = merged[-1]
+        between = folded[last.end : time.start]
+        if rule("corrects_time").fullmatch(between):
+            merged[-1] = Mention(last.start, time.end, last.parts.corrected(time.parts))
+        elif rule("rules_out_time").fullmatch(between):
+            merged[-1] = Mention(last.start, time.end, time.parts.corrected(last.parts))
+        else:
+            merged.append(time)
+    return merged
 
 
 def choose(times: list[Mention], folded: str, asks: Match) -> tuple[list[Mention], list[Parts]]:

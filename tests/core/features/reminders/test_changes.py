@@ -76,3 +76,56 @@ async def test_a_group_cannot_snooze_what_rang_in_private(chat):
     await chat.say("/remind 1pm see the lawyer")
     await chat.wait(minutes=61)
     assert "lawyer" not in (await chat.say("remind me again in 5 minutes", group="club")).text
+
+
+async def hours_rung(chat, days):
+    rings = [thing for thing in await chat.wait(days=days) if thing.kind == "reminder"]
+    return [f"{thing.at:%d %H}" for thing in rings]
+
+
+@pytest.mark.parametrize(
+    ("said", "hours"),
+    [
+        (["cancel just tomorrow's pill reminder"], ["12 08", "13 08"]),
+        (["don't remind me about the pills on Friday"], ["11 08", "13 08"]),
+        (["skip the pills on Friday", "yes"], ["11 08", "13 08"]),
+        (["明天别提醒我pills了"], ["12 08", "13 08"]),
+        (["just tomorrow, move the pills reminder to 10am"], ["11 10", "12 08", "13 08"]),
+        (["cancel tomorrow's pill reminder", "/undo"], ["11 08", "12 08", "13 08"]),
+        (["cancel the pills reminder from tomorrow"], []),
+    ],
+)
+async def test_one_day_of_a_series_is_changed_alone(chat, said, hours):
+    for text in ("/remind every day 8am take my pills", *said):
+        await chat.say(text)
+    assert await hours_rung(chat, 3) == hours
+
+
+@pytest.mark.parametrize(
+    ("text", "hours"),
+    [
+        ("/remind tomorrow 9am call Bob", ["11 09", "12 15"]),
+        ("/remind move 1 to 7pm", ["12 19"]),
+        ("move the dentist reminder to 6pm", ["12 18"]),
+    ],
+)
+async def test_another_request_is_no_answer_to_when(chat, text, hours):
+    for each in ("/remind Friday 3pm dentist", "remind me to buy milk", text):
+        await chat.say(each)
+    assert await hours_rung(chat, 3) == hours
+
+
+@pytest.mark.parametrize(
+    ("text", "hours"),
+    [
+        ("remind me at 5pm, no wait 6pm, to call Dad", ["10 18"]),
+        ("remind me Thursday, sorry Friday, at 4pm to pay", ["12 16"]),
+        ("周五，不是周四，下午三点提醒我取快递", ["12 15"]),
+        ("明天三点，不对，四点提醒我开会", ["11 16"]),
+        ("remind me the day after tomorrow to pay", ["12 09"]),
+        ("how do I set an alarm for 7am on android", []),
+    ],
+)
+async def test_the_time_that_they_end_on_is_the_one_meant(chat, text, hours):
+    await chat.say(text)
+    assert await hours_rung(chat, 3) == hours

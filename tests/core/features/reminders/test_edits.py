@@ -52,3 +52,10 @@ async def test_an_edit_that_leaves_the_reminder_as_it_was_says_nothing(tmp_path,
         tmp_path, f"helo. remind me {when} to run", f"*hello. remind me {when} to run"
     )
     assert (len(left), said) == (1, [])
+
+
+async def test_what_an_edit_no_longer_asks_for_is_offered_for_cancelling(tmp_path):
+    asks = "remind me in 3 days to call Mum"
+    left, said = await after(tmp_path, asks, "*I called Mum already", "yes")
+    assert said[0] == "Do you want me to cancel the reminder “call Mum”?"
+    assert left == []

@@ -176,3 +176,23 @@ async def test_the_writer_is_told_what_was_done(model, ask, at, told):
     request = {"do": "remind", "quote": "Nudge me about the vet", "text": "the vet", "at": at}
     await ask("My dog has been limping all day and I'm worried. Nudge me about the vet", request)
     assert told in str(model.prompts[-1])
+
+
+@pytest.mark.parametrize(
+    "text", ['Jo wrote "remind me at 5 to pay"', "look:\n> remind me at 5pm"]
+)
+async def test_a_quotation_that_takes_in_anothers_request_sets_nothing(model_chat, ask, text):
+    await ask(text, {"do": "remind", "text": "pay", "at": "2027-03-10T17:00"})
+    assert await kept(model_chat) == [PILLS, DENTIST]
+
+
+async def test_a_cancellation_with_a_day_skips_only_that_day(model_chat, ask):
+    await ask("no pills tomorrow", {"do": "cancel_reminder", "number": 1, "at": "2027-03-11"})
+    assert await kept(model_chat) == [("12 08:00", *PILLS[1:]), DENTIST]
+
+
+async def test_a_wish_for_a_language_is_kept_or_declined(model_chat, ask):
+    wish = {"do": "instruct", "kind": "language"}
+    assert "can't" in (await ask("always French please", wish | {"text": "fr"})).text
+    await ask("always Chinese please", wish | {"text": "zh-Hans"})
+    assert (await ask("hello there")).directive.language == "zh"
