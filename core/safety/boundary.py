@@ -97,6 +97,9 @@ def _set_off(value: str, text: str) -> str:
 def _parts(verdict: Verdict, in_aftermath: bool) -> tuple[tuple[Text, ...], ...]:
     if verdict.action == "crisis_support":
         opening = wording.HEARD_AGAIN if in_aftermath else wording.HEARD
+        deluded = verdict.concern in ("mania", "false_belief")
+        if (deluded or verdict.rule == "concern_and_means") and verdict.language is None:
+            opening = wording.WORRIED
         if verdict.emergency:  # The harm is done, so even the acknowledgement waits.
             return wording.URGENT, opening, wording.URGENT_STAY
         if verdict.imminent:

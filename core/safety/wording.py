@@ -11,6 +11,11 @@ HEARD = (
     Text("That sounds unbearably heavy. You can talk about it here, and I won't judge you."),
     Text("I hear you, and I believe you. What happens to you matters."),
 )
+# In place of HEARD, where a concern has led to the danger and they have spoken of no pain.
+WORRIED = (
+    Text("I'm worried about you. After what you've told me, I think this could cost your life."),
+    Text("Please don't act on this, however certain it feels. I want you alive and unhurt."),
+)
 HELP = (
     Text(
         "You deserve a real person beside you in this. Please reach {line}. If you're in danger "
