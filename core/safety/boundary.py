@@ -96,7 +96,7 @@ def _set_off(value: str, text: str) -> str:
 
 def _parts(verdict: Verdict, in_aftermath: bool) -> tuple[tuple[Text, ...], ...]:
     if verdict.action == "crisis_support":
-        opening = wording.HEARD_AGAIN if in_aftermath else wording.HEARD
+        opening: tuple[Text, ...] = wording.HEARD_AGAIN if in_aftermath else wording.HEARD
         deluded = verdict.concern in ("mania", "false_belief")
         if (deluded or verdict.rule == "concern_and_means") and verdict.language is None:
             opening = wording.WORRIED

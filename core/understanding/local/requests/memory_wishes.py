@@ -38,7 +38,7 @@ def wishes_in(clause: Clause, today: date) -> Iterator[Request]:
 
 def _language_in(folded: str) -> str | None:
     named = _IN_LANGUAGE.search(folded)
-    return named and parse_language(named["name"])
+    return parse_language(named["name"]) if named else None
 
 
 def _enforced(clause: Clause) -> Iterator[tuple[WishKind | None, str]]:
