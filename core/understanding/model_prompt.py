@@ -54,7 +54,8 @@ expects_question: a question back would be welcome. A request (below) is no prac
 label the rest of the message, as casual_chat if there is none.
 
 emotion: the person's own, never the companion's. intensity and confidence run from 0 to 1. cue \
-is a few words of evidence. tone is what the answer should have.
+is a few words of evidence. tone is what the answer should have. affectionate is toward the \
+companion: fondness for anyone else is happy, or sad.
 
 event: only something aimed at the companion; otherwise neutral. Anger at a boss is no argument. \
 rival is a romantic rival, never a friend or relative. neglect is brushing it off. solved is \
