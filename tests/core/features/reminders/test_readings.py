@@ -178,9 +178,7 @@ async def test_the_writer_is_told_what_was_done(model, ask, at, told):
     assert told in str(model.prompts[-1])
 
 
-@pytest.mark.parametrize(
-    "text", ['Jo wrote "remind me at 5 to pay"', "look:\n> remind me at 5pm"]
-)
+@pytest.mark.parametrize("text", ['Jo wrote "remind me at 5 to pay"', "look:\n> remind me at 5pm"])
 async def test_a_quotation_that_takes_in_anothers_request_sets_nothing(model_chat, ask, text):
     await ask(text, {"do": "remind", "text": "pay", "at": "2027-03-10T17:00"})
     assert await kept(model_chat) == [PILLS, DENTIST]
