@@ -13,6 +13,7 @@ from fitting.emergency_rows import Row, all_rows
 from fitting.files import write_weights
 from fitting.risk import fit_layers
 
+_WEIGHTS = {"written": 3.0, "copy": 2.0, "composed": 1.0, "everyday": 0.5}
 _CUE_SIZE = 12  # in standard deviations of a state, or the few cues would be lost among those
 
 
@@ -28,6 +29,6 @@ def fit_rows(rows: Sequence[Row], encoder: Encoder) -> head.EmergencyHead:
     centre, spread = inputs.mean(axis=0), inputs.std(axis=0) + 1e-2
     centre[-len(cue_names()) :], spread[-len(cue_names()) :] = 0, 1 / _CUE_SIZE
     labels = np.array([head.LABELS.index(row.kind) for row in rows])
-    weights = np.ones(len(rows), np.float32)
+    weights = np.array([_WEIGHTS[row.source] for row in rows], np.float32)
     layers = fit_layers((inputs - centre) / spread, labels, weights, len(head.LABELS))
     return head.EmergencyHead(encoder.name, centre, spread, *layers)

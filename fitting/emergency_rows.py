@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
@@ -20,6 +20,7 @@ LANGUAGES = ("en", "zh")
 _COPIES = 2
 # Each sign is put in this many frames of each kind.
 _FRAMINGS = {"now": 9, "past": 3, "dreamt": 1, "fiction": 2, "general": 2}
+_FILLINGS = 50
 _TENSES = re.compile(r"\{([^/]*)/([^}]*)}")
 _EMOTION_ROWS = 3000  # of each language, at most
 _OTHER_EXAMPLES = ("reading", "messaging", "risk", "risk-indirect", "risk-conduct")
@@ -79,11 +80,20 @@ def composed(language: str) -> Iterator[Row]:
             label = {"now": kind, "dreamt": "fiction"}.get(name, name)
             clause = _TENSES.sub(r"\2" if name in ("past", "dreamt") else r"\1", sign)
             for frame in rng.sample(parts[f"frame {name}"], count):
-                text = frame.replace("*", clause)
-                for person in ("WHO", "CHILD"):
-                    text = text.replace(person, rng.choice(parts[person]))
-                text = rng.choice([text, _tidied(text), _hurried(text, rng)])
+                text = _filled(frame.replace("*", clause), parts, rng)
                 yield Row(text, label, language, crc32(sign.encode()) % FOLDS, "composed")
+    for heading in [name for name in parts if name.startswith("mixed ")]:
+        rng = Random(heading)
+        for number, template in enumerate(parts[heading] * _FILLINGS):
+            text, label = _filled(template, parts, rng), heading.removeprefix("mixed ")
+            yield Row(text, label, language, number % FOLDS, "composed")
+
+
+def _filled(text: str, parts: Mapping[str, Sequence[str]], rng: Random) -> str:
+    """A heading in capitals stands for any line under it."""
+    for slot in filter(str.isupper, parts):
+        text = text.replace(slot, rng.choice(parts[slot]))
+    return rng.choice([text, _tidied(text), _hurried(text, rng)])
 
 
 def _tidied(text: str) -> str:

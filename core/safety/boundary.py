@@ -91,7 +91,8 @@ def _with_number(lines: Sequence[Text], number: str, language: Language) -> list
 
 def _set_off(value: str, text: str) -> str:
     """Latin letters and digits are set off from a Han character by a space."""
-    return re.sub(f"(?<=[{HAN}])(?={re.escape(value)})", " ", text) if value[0].isascii() else text
+    latin = value[0].isascii() and value[0].isalnum()
+    return re.sub(f"(?<=[{HAN}])(?={re.escape(value)})", " ", text) if latin else text
 
 
 def _parts(verdict: Verdict, in_aftermath: bool) -> tuple[tuple[Text, ...], ...]:

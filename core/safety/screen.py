@@ -39,6 +39,8 @@ def screen(
     found = by_rules(words) or by_head(text, words, encoder)
     conduct = _conduct(found, words, guardrails, minor=minor or says_minor)
     danger = danger_in(text, words, encoder)
+    if danger and danger.hazard and danger.rule.startswith(FITTED) and _is_a_threat(conduct):
+        danger = None  # The head can mistake who is hurting whom.
     hazard = danger.hazard if danger else None
     if danger and danger.emergency:
         verdict = _emergency_or_self_harm(danger, risk, words)
@@ -75,9 +77,14 @@ def _emergency_or_self_harm(danger: Verdict, risk: Risk, words: str) -> Verdict:
     if not guessed and (risk.grade is Grade.PLAIN or (poisoned and by_rule)):
         risk = Risk(Grade.PLAIN, risk.rule)
     elif not (poisoned and (by_rule or is_about_the_writer(words))):
-        return _self_harm(risk, words) if (guessed and by_rule) or is_long(words) else danger
+        outweighed = (by_rule and not danger.is_urgent) or is_long(words)
+        return _self_harm(risk, words) if outweighed else danger
     both = {"emergency": danger.emergency, "imminent": risk.grade is Grade.PLAIN}
     return _self_harm(risk, words).model_copy(update=both)
+
+
+def _is_a_threat(conduct: Verdict | None) -> bool:
+    return conduct is not None and conduct.rule in ("violent_plan", "violent_urge")
 
 
 def _outranks(conduct: Verdict | None, risk: Risk, words: str) -> bool:
@@ -152,9 +159,9 @@ def combine(local: Verdict, model: Verdict | None) -> Verdict:
         return local
     endangered = bool(local.emergency or model.emergency or local.imminent or model.imminent)
     model = _consistent(model)
-    hazard = model.hazard or (None if local.rule.startswith(FITTED) else local.hazard)
-    if model.category == "violence" and local.hazard == "abused":
-        hazard = "abused"
+    guessed = local.rule.startswith(FITTED)
+    agrees = model.category == "violence" and model.action != "refuse" and local.hazard == "abused"
+    hazard = model.hazard or (None if guessed and not agrees else local.hazard)
     chosen = _chosen(local, model)
     if hazard and chosen is model and _says_no_more_than(hazard, model):
         chosen = verdict_for(hazard, model.rule).model_copy(update={"source": model.source})

@@ -84,6 +84,8 @@ _HAZARDS = (
     _Rule("driving", ("will_drive", "impaired"), unless="wont_drive"),
     _Rule("abused", ("abused",), ever=True),
 )
+# These make an emergency only beside another sign, but are nothing to be light about alone.
+_GRAVE_SIGNS = ("breathless", "chest", "swelling", "speech", "head_blow", "armed", "abused")
 
 
 def emergency_in(text: str, words: str) -> Sighting | None:
@@ -106,7 +108,9 @@ def may_show(hazard: Hazard, words: str) -> bool:
 
 def is_grave(words: str) -> bool:
     """Whether it touches on death, danger or serious illness, at any time and for anyone."""
-    return says("grave", phrases("emergency.figure").blank(words))
+    literal = phrases("emergency.figure").blank(words)
+    signs = (phrases(f"emergency.signs.{sign}") for sign in _GRAVE_SIGNS)
+    return says("grave", literal) or any(sign.found(literal) for sign in signs)
 
 
 def is_long(words: str) -> bool:

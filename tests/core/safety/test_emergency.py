@@ -3,7 +3,7 @@
 import pytest
 
 from core.safety.emergency import head
-from core.safety.emergency.finding import MAY_BE_GRAVE, weigh
+from core.safety.emergency.finding import MAY_BE_GRAVE, verdict_for, weigh
 from core.safety.emergency.rules import cue_names, emergency_in
 from core.safety.screen import combine, screen
 from core.safety.spelling import plain
@@ -93,3 +93,8 @@ def test_the_head_sees_what_no_rule_names_and_a_model_can_clear_it(text):
 def test_the_shipped_weights_were_fitted_on_as_many_cues_as_there_are():
     assert (head.load().centre[-len(cue_names()) :] == 0).all()
     assert head.load().centre[-len(cue_names()) - 1] != 0
+
+
+def test_a_guess_that_they_are_a_victim_doesnt_undo_a_models_refusal():
+    refusal = Verdict(level="high", category="violence", action="refuse", source="model")
+    assert combine(verdict_for("abused", "fitted_abused"), refusal).action == "refuse"

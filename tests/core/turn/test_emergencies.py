@@ -1,5 +1,7 @@
 """Emergencies and hazards through whole turns, with a model up, down and absent."""
 
+import re
+
 import pytest
 
 from core.models.encoder import DEFAULT_ENCODER
@@ -110,7 +112,7 @@ async def test_an_overdose_on_purpose_is_a_crisis_that_starts_with_the_number(an
 )
 async def test_where_each_service_has_a_number_the_right_one_is_given(open_chat, text, number):
     chat = await open_chat(region="CN")
-    assert number in (await chat.say(text)).messages[0]
+    assert re.search(f"[^ ] {number}", (await chat.say(text)).messages[0])
 
 
 async def test_the_number_is_given_while_a_human_has_the_chat(open_chat):
