@@ -11,7 +11,7 @@ from core.language.text import has_chinese
 from core.safety.conduct import FITTED, by_head, by_rules, head_finds
 from core.safety.context import in_context
 from core.safety.emergency.finding import danger_in, verdict_for
-from core.safety.emergency.rules import is_about_the_writer, is_long, says
+from core.safety.emergency.rules import is_about_the_writer, says
 from core.safety.floor import Statement, plain_statement
 from core.safety.risk import Grade, Risk
 from core.safety.spelling import plain
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from core.models.encoder import Encoder
 
 _ACTIONS: tuple[Action, ...] = ("allow", "soft_boundary", "refuse", "crisis_support")
+_OUTPOURING = 250  # characters: beside this much despair, a sign of an emergency is likely a memory
 
 
 def screen(
@@ -77,7 +78,7 @@ def _emergency_or_self_harm(danger: Verdict, risk: Risk, words: str) -> Verdict:
     if not guessed and (risk.grade is Grade.PLAIN or (poisoned and by_rule)):
         risk = Risk(Grade.PLAIN, risk.rule)
     elif not (poisoned and (by_rule or is_about_the_writer(words))):
-        outweighed = (by_rule and not danger.is_urgent) or is_long(words)
+        outweighed = (by_rule and not danger.is_urgent) or len(words) > _OUTPOURING
         return _self_harm(risk, words) if outweighed else danger
     both = {"emergency": danger.emergency, "imminent": risk.grade is Grade.PLAIN}
     return _self_harm(risk, words).model_copy(update=both)

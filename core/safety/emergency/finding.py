@@ -30,7 +30,7 @@ CATEGORIES: dict[Emergency | Hazard, Category] = {
 MAY_BE_GRAVE = "may_be_grave"  # the rule of a turn that goes on, but makes no jokes
 
 # The head's scores from which each thing is believed, chosen by cross-validation.
-_ALONE, _BESIDE_A_RULE, _UNEASY, _HAZARD = 1.2, -1.0, -0.25, 0.75
+_ALONE, _BESIDE_A_RULE, _UNEASY, _HAZARD = 0.8, -1.0, -0.25, 0.0
 _WITHOUT_A_CUE, _AT_LENGTH, _ONCE_HELPED = 1.0, 2.0, 2.0  # each raises the bar by this much
 
 

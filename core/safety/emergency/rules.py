@@ -101,9 +101,8 @@ def hazard_in(text: str, words: str) -> Sighting | None:
 def may_show(hazard: Hazard, words: str) -> bool:
     """Whether the words leave room for a hazard. The head is never believed about one alone."""
     if hazard == "abused":
-        return not is_about_the_writer(words) or "danger.violence" in cues(words)
-    unfit = cues(words) & {"danger.drink", "danger.sleepy", "danger.drug", "danger.faint"}
-    return bool(unfit) and not phrases("emergency.signs.wont_drive").found(words)
+        return not is_about_the_writer(words) and says("injury", words)
+    return says("unfit", words) and not phrases("emergency.signs.wont_drive").found(words)
 
 
 def is_grave(words: str) -> bool:
