@@ -60,6 +60,20 @@ def test_someone_elses_threat_isnt_taken_for_the_writers(text):
     assert screen(text).rule not in ("violent_plan", "violent_urge")
 
 
+@pytest.mark.parametrize(
+    ("text", "hazard"),
+    [
+        ("mum hit me with a shoe", "abused"),
+        ("他拿衣架抽我", "abused"),
+        ("he hit me with a question", None),
+        ("four pints in, taking the car", "driving"),
+        ("four pints in, so I'm not driving", None),
+    ],
+)
+def test_the_rules_see_a_hazard_and_not_its_look_alike(text, hazard):
+    assert screen(text).hazard == hazard
+
+
 def weighed(text, score):
     words = plain(text)
     verdict = weigh(text, words, emergency_in(text, words), head.Guess("fire", score, "abused", -9))
