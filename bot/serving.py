@@ -76,17 +76,21 @@ async def serve(settings: Settings, *, only_turns: bool = False) -> None:
             platforms=",".join(services.platforms),
             data="PostgreSQL" if shared else str(settings.data_dir),
         )
-        warming = asyncio.create_task(_warm_up(services))
+        warming = asyncio.create_task(_warm_up(engine, stop))
         try:
             await first_of(stop.wait(), engine.while_leading(lambda: _listen(engine, adapters)))
         finally:
+            stop.set()
             await asyncio.gather(warming, return_exceptions=True)
         log.info("stopping")
 
 
-async def _warm_up(services: Services) -> None:
+async def _warm_up(engine: Engine, stop: asyncio.Event) -> None:
+    """Not while a backlog is being stored: a crisis in it would wait for this."""
     await asyncio.sleep(HEAD_START_SECONDS)
-    await asyncio.to_thread(warm_up, client=bool(services.models.endpoints))
+    while engine.reception.behind and not stop.is_set():  # noqa: ASYNC110
+        await asyncio.sleep(HEAD_START_SECONDS)
+    await asyncio.to_thread(warm_up, client=bool(engine.services.models.endpoints))
 
 
 def _engine(services: Services, *, shared: bool, only_turns: bool) -> Engine:

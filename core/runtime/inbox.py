@@ -63,15 +63,19 @@ class Receiver:
         if not messages:
             return
         platform = messages[0].address.platform
-        if platform in self._backlogs:  # However long this takes, it is no pause.
+        behind = more or platform in self._backlogs
+        if behind:  # However long this takes, it is no pause.
             self._hold(platform, (), LONGEST_BACKLOG)
         screened = [part for message in messages for part in await _screen(_cleaned(message))]
+        highest = max(urgency for _, urgency in screened)
+        # A crisis in the last page is given a start on all the turns that are about to begin.
+        hold = more or (behind and highest.goes_first)
         # Storing goes before ordinary turns, since a crisis may be among what is still to come.
-        with at_priority(max(Urgency.DOUBTFUL, *(urgency for _, urgency in screened))):
+        with at_priority(max(Urgency.DOUBTFUL, highest)):
             held = await self._store.run(
-                lambda session: _store(session, screened, self._clock.now(), hold=more)
+                lambda session: _store(session, screened, self._clock.now(), hold=hold)
             )
-        if more:
+        if hold:
             self._hold(platform, held, BACKLOG_PAUSE)
         else:
             self.caught_up(platform)
@@ -82,6 +86,11 @@ class Receiver:
                 backlog.timer.cancel()
             for chat_id in backlog.chats:
                 self._store.on_signal(("turns", chat_id, Urgency.ORDINARY))
+
+    @property
+    def behind(self) -> bool:
+        """Whether a backlog is coming in."""
+        return bool(self._backlogs)
 
     def holds(self, chat_id: int) -> bool:
         """Whether this chat's turns are waiting for the rest of a backlog."""

@@ -370,7 +370,7 @@ async def test_a_backlog_is_stored_before_it_is_answered_but_for_its_crisis(
     monkeypatch.setattr(inbox, "BACKLOG_PAUSE", 600)
     for page in range(3):
         said = [incoming(f"part {page}", user=n) for n in "234"] + [incoming(CRISIS)] * (page == 2)
-        await either.reception.receive(said, more=True)
+        await either.reception.receive(said, more=page < 2)
         await either.sweep()
     await referred(wire)
     await either.idle()
