@@ -15,6 +15,7 @@ from bot.settings import Settings
 from core.features.access import permissions
 from core.features.registry import COMMANDS
 from core.runtime.engine import Engine
+from core.runtime.inbox import LONGEST_BACKLOG
 from core.runtime.startup import local_models, open_services, warm_up
 from core.store.database import is_postgresql
 from core.store.folder import database_url, exclusive
@@ -86,11 +87,15 @@ async def serve(settings: Settings, *, only_turns: bool = False) -> None:
 
 
 async def _warm_up(engine: Engine, stop: asyncio.Event) -> None:
-    """Not while a backlog is being stored: a crisis in it would wait for this."""
+    """A backlog is stored first, since a crisis may be in it, and answered once all is warm."""
     await asyncio.sleep(HEAD_START_SECONDS)
-    while engine.reception.behind and not stop.is_set():  # noqa: ASYNC110
-        await asyncio.sleep(HEAD_START_SECONDS)
-    await asyncio.to_thread(warm_up, client=bool(engine.services.models.endpoints))
+    reception = engine.reception
+    async with engine.worker.admission if reception.behind else contextlib.nullcontext():
+        for _ in range(int(LONGEST_BACKLOG / HEAD_START_SECONDS)):
+            if stop.is_set() or not reception.behind:
+                break
+            await asyncio.sleep(HEAD_START_SECONDS)
+        await asyncio.to_thread(warm_up, client=bool(engine.services.models.endpoints))
 
 
 def _engine(services: Services, *, shared: bool, only_turns: bool) -> Engine:

@@ -38,7 +38,8 @@ class Engine:
         """Without ``retries``, a store that fails is reported by ``idle`` and not waited for."""
         self.services, self._sweep_seconds = services, sweep_seconds
         self.reception, self.sender = Receiver(services), sender or Sender(services)
-        self.turns = Lanes((worker or Worker(services)).drain, retries=retries)
+        self.worker = worker or Worker(services)
+        self.turns = Lanes(self.worker.drain, retries=retries)
         self.sends = Lanes(self._send, retries=retries)
         self.background = Lanes(self._run_in_background, retries=retries)
         self._background_places = asyncio.Semaphore(BACKGROUND_AT_ONCE)

@@ -47,7 +47,7 @@ class Worker:
         self._pacer = pacer or Pacer()
         # A lane takes a place for one turn at a time, so a busy chat queues behind quiet ones.
         self._places = PrioritySemaphore(services.config.concurrent_turns)
-        self._admission = asyncio.Lock()
+        self.admission = asyncio.Lock()  # While it is held, no ordinary turn begins.
         table = services.shared(jobs.job_table)
         self._kinds = [kind for kind, job in table.items() if not job.background]
 
@@ -146,7 +146,7 @@ class Worker:
                 if not any(each.urgency for each in found.waiting):
                     with expecting(services.encoder, words_of(burst)):
                         admitted = self._admitted()
-                        await (watcher.unless(admitted) if self._admission.locked() else admitted)
+                        await (watcher.unless(admitted) if self.admission.locked() else admitted)
                 return await answering.answer(
                     services, context, work, watcher, restartable=restartable
                 )
@@ -160,7 +160,7 @@ class Worker:
     async def _admitted(self) -> None:
         """Under overload a turn waits here, in order, before any of its time limits has begun."""
         now = asyncio.get_running_loop().time
-        async with self._admission:
+        async with self.admission:
             for _ in range(LONGEST_QUEUE_ROUNDS):
                 began = now()
                 await asyncio.sleep(0)

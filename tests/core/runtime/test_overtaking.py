@@ -354,7 +354,7 @@ async def test_a_doubt_gets_a_place_before_the_chats_that_were_waiting(tmp_path,
         model.gate.clear()
         await engine.reception.receive([incoming("plan our trip", user="0")])
         await model.asked(1)
-        places = engine.turns._work.__self__._places
+        places = engine.worker._places
         await engine.reception.receive([incoming("plan our trip", user=n) for n in "123"])
         await until(lambda: len(places._waiting) == 3)
         await engine.reception.receive([incoming(DOUBT, user="3")])
