@@ -78,7 +78,9 @@ class Sender:
             if settled is None:
                 found = await self._look(chat_id, woken)
                 continue
-            with at_priority(Urgency.CRISIS if row.urgent else woken.urgency):
+            # Ahead of ordinary turns, since a crash before it is recorded sends it again.
+            least = Urgency.CRISIS if row.urgent else Urgency.DOUBTFUL
+            with at_priority(max(least, woken.urgency)):
                 woken.reset()
                 found = await self._record(row, settled)
             if settled["state"] == "sent":
