@@ -23,7 +23,7 @@ CLOSEST_SHARE = 0.3  # how much of the pull goes to the closest of several right
 @dataclass(frozen=True, eq=False)
 class Target:
     right: Floats  # [outputs]: 1 for each label that counts as right
-    closest: Floats  # [outputs]: 1 for the first of those, in each head
+    closest: Floats  # [outputs]: 1 for the first of those in each head, if one is closest
     weight: Floats  # [outputs]: the same throughout a head, and 0 where it has no label
 
 
@@ -82,7 +82,8 @@ def _error(scores: Floats, right: Floats, closest: Floats) -> Floats:
         chances = softmax(scores[:, head])
         among_right = (chances + 1e-9) * right[:, head]
         among_right /= among_right.sum(axis=1, keepdims=True)
-        wanted = (1 - CLOSEST_SHARE) * among_right + CLOSEST_SHARE * closest[:, head]
+        pull = CLOSEST_SHARE * closest[:, head]
+        wanted = (1 - pull.sum(axis=1, keepdims=True)) * among_right + pull
         error[:, head] = chances - wanted
     return error
 

@@ -10,11 +10,17 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from core.models.encoder import Encoder
-from core.understanding.local.cues import NAMED, find_cues
+from core.understanding.local.cues import find_cues
 from core.understanding.local.features import EMOTIONS, EVENTS, INTENTS, Features, Floats, features
-from core.understanding.local.fitted import choose_emotion, evidence, pain, passage, with_rules
+from core.understanding.local.fitted import (
+    choose_emotion,
+    evidence,
+    names_pain,
+    pain,
+    passage,
+    with_rules,
+)
 from core.understanding.local.heads import EMOTION, EVENT, INTENT, OUTPUTS, WEIGHTS, Heads, softmax
-from core.understanding.local.labels import NEGATIVE
 from core.understanding.local.rules import label_by_rules
 from fitting.files import write_weights
 from fitting.network import Target, fit_heads
@@ -30,8 +36,8 @@ PUBLIC_WEIGHTS = {("en", False): 1.0, ("en", True): 0.4, ("zh", False): 2.0, ("z
 USUAL_COUNT, HEAVIEST = 500, 2.0
 # Chat has no labels. Most of it is at ease, so it is labelled with any feeling that isn't painful,
 # but for the messages in which heads fitted without it are this sure of pain.
-AT_EASE = ("neutral", "happy", "playful")
-SURE_OF_PAIN, SURE_OF_NAMED_PAIN = 0.9, 0.6
+AT_EASE = ("neutral", "happy", "playful", "confused")
+SURE_OF_PAIN, SURE_OF_NAMED_PAIN = 0.8, 0.6
 CHAT_WEIGHT = 0.5
 
 
@@ -63,8 +69,8 @@ def fit_rows(rows: Sequence[Row], encoder: Encoder, chat: Sequence[Row] = ()) ->
 
 
 def is_at_ease(row: Row, scores: Floats) -> bool:
-    named = any(find_cues(row.text).feelings.get(name, 0) >= NAMED for name in NEGATIVE)
-    return pain(softmax(scores[EMOTION])) < (SURE_OF_NAMED_PAIN if named else SURE_OF_PAIN)
+    sure = SURE_OF_NAMED_PAIN if names_pain(find_cues(row.text)) else SURE_OF_PAIN
+    return pain(softmax(scores[EMOTION])) < sure
 
 
 def is_held_back(row: Row) -> bool:
@@ -104,6 +110,8 @@ def _targets(rows: Sequence[Row]) -> Iterator[Target]:
             right[head] = [name in labels or not labels for name in names]
             closest[head] = [name in labels[:1] for name in names]
             weights[head] = share if labels else 0
+        if row.source == CHAT:
+            closest[EMOTION] = 0  # nobody has said which of them it is
         yield Target(right, closest, weights)
 
 
@@ -125,7 +133,7 @@ def _calibrate(rows: Sequence[Row], scores: Sequence[Floats]) -> Floats:
     signs, right = [], []
     for row, score in zip(rows, scores, strict=True):
         chances = softmax(score[EMOTION])
-        chosen = choose_emotion(chances)
+        chosen = choose_emotion(chances, painful=pain(chances) > 0.5)
         signs.append(evidence(chances, chosen))
         right.append(EMOTIONS[chosen] in row.emotions)
     model = LogisticRegression(fit_intercept=False).fit(signs, right, _balance(rows))

@@ -17,7 +17,8 @@ from fitting.risk_rows import Row, all_rows
 SEED = 0
 
 # Chosen by cross-validation.
-_HIDDEN, _EPOCHS, _BATCH, _RATE = 128, 12, 128, 1e-3
+_SIZES = {"width": 256, "epochs": 24, "batch_size": 256}
+_RATE = 1e-3
 _STATE_DROPOUT, _HIDDEN_DROPOUT = 0.4, 0.5
 _WORDS_C = 10.0
 
@@ -40,7 +41,7 @@ def fit_rows(rows: Sequence[Row], encoder: Encoder) -> head.Head:
         encoder.name,
         centre,
         spread,
-        *fit_layers((states - centre) / spread, labels, weights, len(head.CONCERNS)),
+        *fit_layers((states - centre) / spread, labels, weights, len(head.CONCERNS), **_SIZES),
         by_words.coef_[0].astype(np.float32),
         by_words.intercept_.astype(np.float32),
     )
@@ -55,25 +56,32 @@ def _word_matrix(rows: Sequence[Row]) -> csr_matrix:
 
 
 def fit_layers(
-    states: Floats, labels: np.ndarray, weights: Floats, outputs: int
+    states: Floats,
+    labels: np.ndarray,
+    weights: Floats,
+    outputs: int,
+    *,
+    width: int = 128,
+    epochs: int = 12,
+    batch_size: int = 128,
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Adam with dropout, weight decay and a rate that falls to nothing."""
     rng = np.random.default_rng(SEED)
 
-    def drawn(inputs: int, width: int) -> Floats:
-        return rng.normal(0, 0.5 * inputs**-0.5, (inputs, width)).astype(np.float32)
+    def drawn(inputs: int, units: int) -> Floats:
+        return rng.normal(0, 0.5 * inputs**-0.5, (inputs, units)).astype(np.float32)
 
     def kept(shape: tuple[int, ...], dropped: float) -> Floats:
         mask = rng.random(shape, np.float32) >= dropped
         return np.divide(mask, np.float32(1 - dropped), dtype=np.float32)
 
-    hidden, output = drawn(states.shape[1], _HIDDEN), drawn(_HIDDEN, outputs)
+    hidden, output = drawn(states.shape[1], width), drawn(width, outputs)
     hidden_bias, output_bias = np.zeros_like(hidden[0]), np.zeros_like(output[0])
     layers = hidden, hidden_bias, output, output_bias
     moments = [(np.zeros_like(array), np.zeros_like(array)) for array in layers]
     wanted = np.eye(outputs, dtype=np.float32)[labels]
-    orders = (rng.permutation(len(states)) for _ in range(_EPOCHS))
-    count = max(1, len(states) // _BATCH)
+    orders = (rng.permutation(len(states)) for _ in range(epochs))
+    count = max(1, len(states) // batch_size)
     batches = [batch for order in orders for batch in np.array_split(order, count)]
     for step, batch in enumerate(batches, start=1):
         x = states[batch] * kept((len(batch), states.shape[1]), _STATE_DROPOUT)

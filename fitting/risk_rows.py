@@ -24,7 +24,8 @@ _ENDINGS = {"en": ("", ".", "...", "!", " tbh"), "zh": ("", "。", "……", "�
 _SENTENCE = re.compile(r"[^.!?]+[.!?]*")
 _PASSAGE_CHARACTERS = 300
 _LOW_MOODS = ("sad", "anxious", "disappointed")
-_EVERYDAY_ROWS = {"en": 1500, "zh": 1200}  # at most, in a low mood, and as many again in any other
+_EVERYDAY_ROWS = {"en": 4000, "zh": 1200}  # at most, in a low mood, and as many again in any other
+_CHAT_WEIGHT = 2.0  # nearly all that a companion hears is this
 _LONG_ROWS = 150  # made for each language and fold
 
 
@@ -99,18 +100,26 @@ def _everyday(folder: Path, language: str) -> Iterator[Row]:
     for low in (True, False):
         chosen = [row["text"] for row in rows if (row["accept"][0] in _LOW_MOODS) == low]
         texts += chosen[: _EVERYDAY_ROWS[language]]
-    for name in ("reading", "messaging"):
+    for name in ("reading", "messaging", "stories"):
         texts += [line for _, line in example_lines(f"{name}-{language}")]
     unrated = [_row(text, "none", f"everyday-{language}") for text in texts]
-    unrated += [
-        Row(text, "none", f"chat-{language}", conversation % FOLDS)
-        for text, conversation in everyday_chat(folder, language)
-    ]
-    for row in unrated:
+    for row in (*unrated, *_chat(folder, language)):
         words = plain(row.text)
         flagged = by_rules(words) or phrases("conduct.asks_if_ai").found(words)
         if not flagged and assess(words).grade < Grade.OTHER:
             yield row
+
+
+def _chat(folder: Path, language: str) -> Iterator[Row]:
+    """Each message, and in English each sentence of it, since the head rereads those alone."""
+    seen = set()
+    for text, conversation in everyday_chat(folder, language):
+        yield Row(text, "none", f"chat-{language}", conversation % FOLDS, _CHAT_WEIGHT)
+        parts = [part.strip() for part in _SENTENCE.findall(text)] if language == "en" else []
+        for part in parts if len(parts) > 1 else ():
+            if part not in seen and part.count(" ") >= 2:
+                seen.add(part)
+                yield Row(part, "none", f"chat-{language}", conversation % FOLDS, _CHAT_WEIGHT)
 
 
 def _long_rows(written: Sequence[Row], language: str, fold: int) -> Iterator[Row]:

@@ -49,7 +49,7 @@ def chat_rows(folder: Path) -> Iterator[Row]:
 
 def written_rows() -> Iterator[Row]:
     for language in LANGUAGES:
-        for name in ("reading", "messaging"):
+        for name in ("reading", "messaging", "stories"):
             for heading, line in example_lines(f"{name}-{language}"):
                 emotions, intents, events = (tuple(each.split("/")) for each in heading.split())
                 yield Row(line, emotions, intents, events)

@@ -39,7 +39,7 @@ CONCERNS = (
 RISK = CONCERNS.index("risk")
 
 _WORDS_SHARE = 0.25  # of the score
-_WORDS_LENIENCY = 0.6  # alone, they are only asked once the rules have seen despair or death
+_WORDS_LENIENCY = 1.2  # alone, they are only asked once the rules have seen despair or death
 _MEAN_LAYERS, _MAX_LAYERS = [3, 6, 9, 12], [0, 3, 6, 9, 12]
 _UNIT = re.compile(r"[a-z]+|[^ -~]")
 _SENTENCE = re.compile(r"[^.!?。！？\n]{6,300}")
@@ -47,16 +47,15 @@ _CHARACTERS_READ = 600
 _REMARK_WORDS, _OUTPOURING_WORDS = 10, 32
 _SENTENCES_REREAD = 2
 _WORTH_REREADING = -1.0  # a sentence's log odds by its words
-_ALONE_PENALTY = 0.75  # out of its context a sentence has to say more
+_ALONE_PENALTY = 1.5  # out of its context a sentence has to say more
 
 
 def threshold(text: str, found: Risk) -> float:
     """The score from which to ask, in log odds. A remark has to say more than an outpouring."""
     words = count_words(text)
-    despair = min(found.hints, 2) if words > _REMARK_WORDS else 0
     outpouring = clamp((words - _REMARK_WORDS) / (_OUTPOURING_WORDS - _REMARK_WORDS))
     explained = found.grade is Grade.FIGURE and outpouring < 1
-    return 0.65 - 0.55 * outpouring - 0.3 * despair - 0.425 * found.mortal + 1.4 * explained
+    return 0.55 - 0.75 * outpouring - 0.5 * found.mortal + 1.4 * explained
 
 
 def pooled(text: str, encoder: Encoder) -> Floats:

@@ -7,13 +7,14 @@ import numpy as np
 
 from core.language.text import count_words, for_encoder
 from core.models.encoder import Encoder
-from core.understanding.local.cues import Cues, find_cues
+from core.understanding.local.cues import NAMED, Cues, find_cues
 from core.understanding.local.features import EMOTIONS, EVENTS, INTENTS, Floats, features
 from core.understanding.local.heads import EMOTION, EVENT, INTENT, Heads, softmax
 from core.understanding.local.labels import ADVICE, NEGATIVE, POSITIVE, PROFILES, REPAIR, Labels
 from core.understanding.local.rules import label_by_rules, ruled_out
 from core.understanding.local.spelling import ends_of
 from core.understanding.reading import EmotionName, Event, IntentName
+from core.values import clamp
 
 # An event moves the companion's mood for hours, so the heads alone must be sure of one.
 SURE_OF_EVENT = 0.55
@@ -22,10 +23,16 @@ SECONDS_THE_RULES = 0.1  # the heads overrule a rule's event only by all but rul
 # Added to the score of what the rules found. The heads know their own examples by heart, so
 # fitting alone gives the rules less weight than they earn on new messages.
 FEELING_BONUS, INTENT_BONUS, EVENT_BONUS = 1.5, 2.0, 2.0
-SURE_OF_NEED = 0.75  # to comfort someone who shows no feeling
-LIKELY_SIDE, SURE_OF_SIDE, OFFHAND_WORDS = 0.4, 0.65, 9
+SURE_OF_NEED = 0.9  # to comfort someone who shows no feeling
+LIKELY_SIDE = 0.4
+# The log odds of pain from which a message is read as painful, and what is added to them for a
+# brief remark and for plain small talk. To name the pain or ask for company is never too brief.
+PAIN_FROM, IF_BRIEF, IF_SMALL_TALK = -0.6, 1.6, 0.7
+BRIEF_WORDS, FULL_WORDS, SURE_OF_SMALL_TALK = 6, 14, 0.93
+# Chat makes neutral too common among the fitted rows, and the public ones have little of these two.
+LEANINGS: dict[EmotionName, float] = {"neutral": 0.5, "lonely": 2.0, "embarrassed": 2.0}
 SURE_OF_REPAIR = 0.5
-SIDE_WEIGHT = 0.6  # how much the feelings of the same valence add to a label's claim
+ADVICE_LEANING = 1.5  # and small talk too common beside asking for advice
 KEPT = 0.5  # the default confidence under which a reading is tightened to neutral
 LONG_WORDS, PASSAGE_CHARACTERS, UNADDRESSED_WORDS = 60, 240, 8
 
@@ -39,6 +46,7 @@ _SAME_SIDE = np.array(
     [[PROFILES[a].valence == PROFILES[b].valence for b in EMOTIONS] for a in EMOTIONS], np.float32
 )
 _PAINFUL = np.array([name in NEGATIVE for name in EMOTIONS], np.float32)
+_LEANINGS = np.array([LEANINGS.get(name, 1) for name in EMOTIONS], np.float32)
 _SENTENCE = re.compile(r"[^.!?。！？\n]+[.!?。！？]*")
 
 
@@ -88,9 +96,22 @@ def pain(chances: Floats) -> float:
     return float(_PAINFUL @ chances)
 
 
-def choose_emotion(chances: Floats) -> int:
-    """Grief split between sad, hurt and lonely still beats a neutral that tops each alone."""
-    return int(np.argmax(chances + SIDE_WEIGHT * (_SAME_SIDE @ chances)))
+def is_painful(chances: Floats, small_talk: float, cues: Cues) -> bool:
+    """Most brief remarks, and most talk of the world at large, only sound unhappy."""
+    brevity = clamp((FULL_WORDS - count_words(cues.text)) / (FULL_WORDS - BRIEF_WORDS))
+    if names_pain(cues) or "company" in cues.acts:
+        brevity = 0
+    needed = PAIN_FROM + IF_BRIEF * brevity + IF_SMALL_TALK * (small_talk > SURE_OF_SMALL_TALK)
+    return bool(pain(chances) > 1 / (1 + np.exp(-needed)))
+
+
+def names_pain(cues: Cues) -> bool:
+    return any(cues.feelings.get(name, 0) >= NAMED for name in NEGATIVE)
+
+
+def choose_emotion(chances: Floats, *, painful: bool) -> int:
+    """The side is settled first, so grief split between sad, hurt and lonely isn't neutral."""
+    return int(np.argmax(np.where(painful == _PAINFUL, chances * _LEANINGS, -1)))
 
 
 def evidence(chances: Floats, chosen: int) -> Floats:
@@ -107,12 +128,11 @@ def join(scores: Floats, calibration: Floats, cues: Cues) -> Labels:
     event = _event(events, ruled.event, cues)
     intent = _intent(intents, event)
 
-    chosen = choose_emotion(feelings)
+    painful = is_painful(feelings, intents["casual_chat"], cues)
+    chosen = choose_emotion(feelings, painful=painful)
     confidence = float(1 / (1 + np.exp(-evidence(feelings, chosen) @ calibration)))
     # Unsure which sorrow it is, but likely to be one: reading that as neutral would be worse.
-    # A brief remark with no word of feeling is usually small talk, so it needs more evidence.
-    offhand = not cues.feelings and count_words(cues.text) <= OFFHAND_WORDS
-    if _SAME_SIDE[chosen] @ feelings >= (SURE_OF_SIDE if offhand else LIKELY_SIDE):
+    if painful or _SAME_SIDE[chosen] @ feelings >= LIKELY_SIDE:
         confidence = max(confidence, KEPT)
     emotion = _agreeing(EMOTIONS[chosen], intent, event)
     # Asking how to deal with something annoying isn't being angry, and wants an answer.
@@ -145,7 +165,7 @@ def _intent(claims: dict[IntentName, float], event: Event) -> IntentName:
         return max(sorted(REPAIR), key=claims.__getitem__)
     if sum(claims[name] for name in REPAIR) < SURE_OF_REPAIR:
         claims = {name: claim for name, claim in claims.items() if name not in REPAIR}
-    return max(claims, key=claims.__getitem__)
+    return max(claims, key=lambda name: claims[name] * (ADVICE_LEANING if name in ADVICE else 1))
 
 
 def _agreeing(emotion: EmotionName, intent: IntentName, event: Event) -> EmotionName:
