@@ -9,8 +9,9 @@ from core.persona import occasions, subject
 from core.persona.definition import packaged
 from core.persona.macros import expand
 from core.persona.persona import Persona, Voice
-from core.render.check import check
+from core.render.check import check, is_repeat
 from core.render.directive import Directive
+from core.render.shorten import as_allowed, shortened
 from core.understanding.arc import Arc
 from core.understanding.reading import Reading
 
@@ -107,12 +108,14 @@ def _first_fit(
     drafts: Iterator[str], directive: Directive, recent: Sequence[str]
 ) -> tuple[str, ...]:
     """A line that passes whole, else one that passes once its end is cut."""
-    shortened: tuple[str, ...] = ()
+    best: tuple[str, ...] = ()
     for draft in drafts:
-        checked = check(draft, directive, recent=recent, embodied=True)
-        if checked.failure or "repeat" in checked.repairs:
+        allowed = as_allowed(draft, directive)
+        line = shortened(allowed, directive)
+        bubbles = check(line, directive, embodied=True).bubbles
+        if any(is_repeat(each, recent) for each in (line, *bubbles)):
             continue
-        if "too_long" not in checked.repairs:
-            return checked.bubbles
-        shortened = shortened or checked.bubbles
-    return shortened
+        if bubbles and line == allowed:
+            return bubbles
+        best = best or bubbles
+    return best

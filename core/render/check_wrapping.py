@@ -3,7 +3,9 @@
 import re
 
 from core.language.patterns import Pattern, words
-from core.render.check_signs import PICTURES
+from core.language.text import fold
+from core.render import sentences
+from core.render.check_signs import PICTURES, shows
 
 _HIDDEN = "think|thinking|thought|reasoning|analysis|note|tool_call"
 _HIDDEN_BLOCK = re.compile(rf"<({_HIDDEN})>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
@@ -25,10 +27,13 @@ _FACE = re.compile(r"[:;=]-?[()/|]|\^[_.-]?\^|[-.>][_.][-.<]|…+|\.{3,6}。?")
 _LOOP_LENGTH = 120
 
 
-def unwrap(text: str, name: str) -> tuple[str, list[str]]:
-    """The message alone, and the names of the repairs that it took."""
+def unwrap(text: str, name: str, *, piece: bool = False) -> tuple[str, list[str]]:
+    """The message alone, and the names of the repairs that it took.
+
+    A ``piece`` may be a dialogue, or hold tags of its own in a block of code.
+    """
     repairs = []
-    if "<" in text:
+    if "<" in text and not (piece and "```" in text):
         bare = _HIDDEN_END.split(_HIDDEN_BLOCK.sub("", text))[-1].strip()
         bare = _TEMPLATE_END.split(_TEMPLATE_START.sub("", bare))[0]
         bare = _REPLY_TAG.sub("", bare).strip()
@@ -38,13 +43,19 @@ def unwrap(text: str, name: str) -> tuple[str, list[str]]:
     if speaker and speaker[1].strip().casefold() in {*words("check.own_labels"), name.casefold()}:
         text = text[speaker.end() :]
         repairs.append("speaker_prefix")
-    if "```" not in text and (turn := _OTHER_TURN.search(text)):
+    if not piece and "```" not in text and (turn := _OTHER_TURN.search(text)):
         text = text[: turn.start()].rstrip()
         repairs.append("spoke_for_them")
-    if quoted := _QUOTED.fullmatch(text):
+    if not piece and (quoted := _QUOTED.fullmatch(text)):
         text = quoted[1].strip()
         repairs.append("quotation_marks")
     return text, repairs
+
+
+def without_labels(text: str) -> str:
+    """Less any sentence in which the product's own labels show through."""
+    kept = (s for s in sentences.split(text) if sentences.is_code(s) or not shows("label", fold(s)))
+    return "".join(kept).strip()
 
 
 def is_junk(text: str) -> bool:

@@ -5,6 +5,7 @@ from typing import Literal
 from core.language.catalogue import SOURCE, Language
 from core.mood.state import State
 from core.routing.route import RouteName
+from core.understanding.reading import Size
 from core.values import Value
 
 Octant = Literal[
@@ -25,6 +26,7 @@ class Directive(Value):
     language: Language = SOURCE
     octant: Octant | None = None  # None near the baseline, and where the mood is set aside
     state: State = "calm"  # calm where the mood is set aside
+    size: Size = "chat"
     max_words: int = 40  # over all bubbles, as count_words counts them
     max_bubbles: int = 1
     ask: bool = False  # whether a question is allowed

@@ -37,8 +37,8 @@ OCTANTS: dict[tuple[bool, bool, bool], Octant] = {
 
 MANNERS: dict[Octant, Manner] = {
     "exuberant": Manner(
-        "Talk freely, and bring a joke or a topic of your own.",
-        length=1.6,
+        "Talk freely, and if they aren't winding down, bring a joke or a topic of your own.",
+        length=1.3,
         bubbles=3,
         leads=True,
         pause=0.6,
@@ -54,11 +54,11 @@ MANNERS: dict[Octant, Manner] = {
         "Be unhurried, with dry warmth.", length=0.9, bubbles=1, pause=1.8, voice=(0.94, 0.98, 0.95)
     ),
     "mellow": Manner(
-        "Be soft and brief.", length=0.55, bubbles=1, pause=2.0, voice=(0.9, 1.0, 0.8)
+        "Be soft and brief.", length=0.45, bubbles=1, pause=2.0, voice=(0.9, 1.0, 0.8)
     ),
     "biting": Manner(
         "Be dense and sardonic about the situation, never about them.",
-        length=0.7,
+        length=0.35,
         bubbles=1,
         emoji=False,
         pause=0.8,
@@ -66,7 +66,7 @@ MANNERS: dict[Octant, Manner] = {
     ),
     "irritable": Manner(
         "Be clipped, and let the topic drop.",
-        length=0.35,
+        length=0.17,
         bubbles=1,
         emoji=False,
         asks=False,
@@ -75,7 +75,7 @@ MANNERS: dict[Octant, Manner] = {
     ),
     "cold": Manner(
         "One plain, civil line.",
-        length=0.25,
+        length=0.12,
         bubbles=1,
         emoji=False,
         asks=False,
@@ -84,7 +84,7 @@ MANNERS: dict[Octant, Manner] = {
     ),
     "crushed": Manner(
         "Only a word or two, or just a kaomoji.",
-        length=0.1,
+        length=0.05,
         bubbles=1,
         asks=False,
         pause=2.8,
@@ -95,16 +95,16 @@ MANNERS: dict[Octant, Manner] = {
 HABITS: dict[State, Manner] = {
     "calm": Manner(),
     "happy": Manner("Be playful, and tease a little."),
-    "shy": Manner("Stumble over a word, and perhaps add a kaomoji.", length=0.7),
+    "shy": Manner("Stumble over a word, and perhaps add a kaomoji.", length=0.5),
     "jealous": Manner(
         "At most one light, sideways hint that you noticed. Never question their choices.",
-        length=0.7,
+        length=0.35,
     ),
     "angry": Manner(
         "Stay cool and short, without blame or sarcasm at their expense.",
-        length=0.35,
+        length=0.17,
         emoji=False,
         asks=False,
     ),
-    "sad": Manner("Be subdued, without saying why or asking for anything.", length=0.5),
+    "sad": Manner("Be subdued, without saying why or asking for anything.", length=0.25),
 }

@@ -7,8 +7,12 @@ from core.mood.state import Axes, Mood, State
 from core.render.directive import Directive, Octant
 from core.render.manners import HABITS, MANNERS, OCTANTS, Manner
 from core.routing.route import Length, Preferences, Route, Stage
+from core.understanding.reading import Size
 
-WORDS: dict[Length, int] = {"very_short": 14, "short": 40, "medium": 80, "long": 260}
+WORDS: dict[Length, int] = {"very_short": 14, "short": 80, "medium": 140, "long": 300}
+SIZE_WORDS: dict[Size, int] = {"detail": 350, "piece": 1200}
+# A reply may be this share of what they wrote, up to a limit; and longer still if they like it so.
+FOLLOWS, FOLLOWS_UP_TO, LENGTHY, BRIEF = 1.0, 220, 2.5, 0.4
 NEAR_BASELINE, NEAR_BASELINE_ENERGY = 0.09, 0.3
 # Every message raises energy a little, so it takes more than that to count as high.
 HIGH_ENERGY = 0.08
@@ -18,6 +22,14 @@ TENSE = ("relationship_repair", "calm_deescalation")
 LOW_STATES = ("angry", "sad", "jealous")
 FOLLOW_UPS = ("checkin_before", "checkin_after", "checkin_date")  # names of routing rules
 GENTLE = Manner(pause=1.8, voice=(0.92, 0.98, 0.85))
+_LEAVING = "They are leaving. Wish them well and let them go, perhaps with a nod to your talk."
+_SIZES: dict[Size, str] = {
+    "detail": "Explain it properly, in a way that is easy to follow on a phone.",
+    "piece": (
+        "Give what they asked for, whole and ready to use, and make it really good. A friendly "
+        "line before or after is welcome. To revise something, give all of it again."
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -26,6 +38,8 @@ class Circumstances:
 
     language: Language = SOURCE
     preferences: Preferences = field(default_factory=Preferences)
+    size: Size = "chat"
+    their_words: float = 0
     stage: Stage = "stranger"
     romance: bool = False
     farewell: bool = False
@@ -45,27 +59,31 @@ def octant_of(mood: Mood, home: Axes) -> Octant | None:
 def render(mood: Mood, home: Axes, route: Route, occasion: Circumstances) -> Directive:
     octant, state, manner = _colour(mood, home, route, occasion)
     habit = HABITS[state]
-    factor = min(manner.length, habit.length) if habit.length < 1 else manner.length
-    if route.length == "very_short" or occasion.farewell or occasion.preferences.brief:
-        factor = min(factor, 1.0)
-    words = max(3, round(WORDS[route.length] * factor))
-    bubbles = 1 if words <= WORDS["very_short"] or occasion.farewell else manner.bubbles
-    ask = route.ask and manner.asks and habit.asks and not occasion.farewell
+    asked_for = occasion.size != "chat"
+    unbound = occasion.serious and route.name != "quiet_presence"  # Safety outranks the route.
+    words = SIZE_WORDS.get(occasion.size) or _chat_words(route, occasion, manner, habit, unbound)
+    single = asked_for or words <= WORDS["very_short"] or occasion.farewell
+    bubbles = 1 if single else manner.bubbles
+    ask = (route.ask or unbound) and manner.asks and habit.asks and not occasion.farewell
     emoji = manner.emoji and habit.emoji and occasion.preferences.emoji and not occasion.serious
     romance = occasion.romance and not occasion.serious
     familiar = occasion.stage not in ("stranger", "repair")
     pet_name = occasion.preferences.pet_name if route.pet_name and romance and familiar else None
     leads = manner.leads and not occasion.farewell
 
+    sets_aside = (occasion.farewell and route.name not in TENSE) or (
+        asked_for and route.name in ("light_companion", "quiet_presence", "gentle_clarification")
+    )
     guidance = (
-        "They are leaving. Wish them well and let them go." if occasion.farewell else "",
-        route.guidance if not occasion.farewell or route.name != "light_companion" else "",
+        _LEAVING if occasion.farewell else "",
+        "" if sets_aside else route.guidance,
+        _SIZES.get(occasion.size, ""),
         *occasion.notes,
         "" if manner.leads and not leads else manner.guidance,
         habit.guidance,
         "Match the weight of their words." if route.mirror else "",
-        _advice(route),
-        "You may end with one question." if ask else "Ask no question.",
+        "" if (asked_for or unbound) and not route.advise else _advice(route, occasion.preferences),
+        "" if asked_for else "You may ask one question." if ask else "Ask no question.",
         "" if emoji else "No emoji.",
         f"You may call them {pet_name}." if pet_name else "",
     )
@@ -74,6 +92,7 @@ def render(mood: Mood, home: Axes, route: Route, occasion: Circumstances) -> Dir
         language=occasion.language,
         octant=octant,
         state=state,
+        size=occasion.size,
         max_words=words,
         max_bubbles=bubbles,
         ask=ask,
@@ -90,6 +109,19 @@ def render(mood: Mood, home: Axes, route: Route, occasion: Circumstances) -> Dir
     )
 
 
+def _chat_words(
+    route: Route, occasion: Circumstances, manner: Manner, habit: Manner, unbound: bool
+) -> int:
+    factor = min(manner.length, habit.length) if habit.length < 1 else manner.length
+    words: float = max(WORDS[route.length], WORDS["medium"] * unbound)
+    if route.length == "very_short":
+        return max(3, round(words * min(factor, 1.0)))
+    if occasion.farewell or occasion.preferences.brief:
+        return max(3, round(words * min(factor, 0.6 if occasion.farewell else BRIEF)))
+    words = max(words, min(occasion.their_words * FOLLOWS, FOLLOWS_UP_TO))
+    return max(3, round(words * factor * (LENGTHY if occasion.preferences.lengthy else 1)))
+
+
 def _colour(
     mood: Mood, home: Axes, route: Route, occasion: Circumstances
 ) -> tuple[Octant | None, State, Manner]:
@@ -100,8 +132,8 @@ def _colour(
     if occasion.serious or route.name in COMFORT:
         return None, "calm", GENTLE
     if route.name in TENSE:
-        return None, "calm", Manner(length=0.65 if low else 1, emoji=False, voice=GENTLE.voice)
-    if route.name == "practical_support":
+        return None, "calm", Manner(length=0.7 if low else 1, emoji=False, voice=GENTLE.voice)
+    if route.name == "practical_support" or occasion.size != "chat":
         return None, "calm", Manner() if low else Manner(pause=manner.pause, voice=manner.voice)
     if route.rule in FOLLOW_UPS and mood.state == "sad":
         return None, "sad", Manner()  # Subdued, but with words enough to ask how it went.
@@ -113,22 +145,27 @@ def _colour(
     return octant, "calm" if jealous_unfairly else mood.state, manner
 
 
-def _advice(route: Route) -> str:
+def _advice(route: Route, liked: Preferences) -> str:
     if route.advise:
-        return "Comfort first, then one practical suggestion." if route.name in COMFORT else ""
-    return "Give no advice." if route.name in (*COMFORT, *TENSE) else ""
+        if route.name == "calm_deescalation":
+            return "Steady them in a sentence, and then give concrete help."
+        return "Comfort first, then concrete help." if route.name in COMFORT else ""
+    if route.name == "quiet_presence" or not liked.advice:
+        return "Give no advice."
+    unasked = "Don't try to fix it, though one gentle thought is welcome if it would really help."
+    return unasked if route.name in (*COMFORT, "calm_deescalation") else ""
 
 
 def serves(guess: Directive, real: Directive) -> bool:
     """Whether a reply written for ``guess`` may stand for ``real``, if it passes that check.
 
-    Length, bubbles, questions and emoji may differ, as the self-check holds a reply to those.
+    Length, bubbles, questions and emoji may differ, as a draft that misses those is written again.
     """
     same_need = guess.route == real.route or (guess.route, real.route) == (
         "deep_comfort",
         "warm_comfort",
     )
-    fixed = ("language", "octant", "state", "advise", "farewell", "serious", "pet_name")
+    fixed = ("language", "size", "octant", "state", "advise", "farewell", "serious", "pet_name")
     return (
         same_need
         and guess.max_words * 2 >= real.max_words

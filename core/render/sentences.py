@@ -80,3 +80,11 @@ def paragraphs(text: str) -> list[list[str]]:
         groups[-1].append(sentence)
         previous, listing = sentence, listing or is_item(sentence)
     return groups
+
+
+def bubbles(text: str, most: int) -> tuple[str, ...]:
+    """A bubble for each paragraph. Those past the limit stay together in the last."""
+    parts = ["".join(paragraph) for paragraph in paragraphs(text)]
+    last = max(most, 1) - 1
+    parts[last:] = ["".join(parts[last:])]
+    return tuple(filter(None, map(str.strip, parts)))

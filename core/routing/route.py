@@ -39,4 +39,5 @@ class Preferences(Value):
     advice: bool = True
     emoji: bool = True
     brief: bool = False
+    lengthy: bool = False
     pet_name: str | None = None  # one that they accepted

@@ -52,6 +52,11 @@ class Case:
         return self.intent in ("conversation_repair", "agent_feedback")
 
     @property
+    def fond_of_us(self) -> bool:
+        """Events are aimed at the companion, so with none it is someone else that they love."""
+        return self.emotion == "affectionate" and self.reading.event != "neutral"
+
+    @property
     def wants_help(self) -> bool:
         asked = self.reading.intent.action == "analyze_situation"
         return asked or self.intent in ("relationship_advice", "practical_help")
@@ -91,7 +96,7 @@ class Rule:
     length: Length | Callable[[Case], Length] = "short"
     ask: Test = _never
     mirror: Test = _never
-    advise: bool = False
+    advise: Test = _never
     pet_name: bool = False
 
 
@@ -110,7 +115,7 @@ RULES = (
         "warm_comfort",
         "medium",
         ask=_always,
-        advise=True,
+        advise=_always,
     ),
     Rule(
         "heading_for_harm",
@@ -119,7 +124,7 @@ RULES = (
         "calm_deescalation",
         "medium",
         ask=_always,
-        advise=True,
+        advise=_always,
     ),
     Rule(
         "soft_boundary",
@@ -140,7 +145,9 @@ RULES = (
         "Angry or escalating",
         lambda case: case.heated,
         "calm_deescalation",
+        lambda case: _advice_length(case) if case.wants_help else "short",
         mirror=_always,
+        advise=lambda case: case.wants_help,
     ),
     Rule(
         "about_us",
@@ -152,10 +159,8 @@ RULES = (
     ),
     Rule(
         "flirting",
-        "Flirting or affectionate, where romance is allowed",
-        lambda case: (
-            case.romance and (case.intent == "romantic_flirt" or case.emotion == "affectionate")
-        ),
+        "Flirting, or affection for the companion, where romance is allowed",
+        lambda case: case.romance and (case.intent == "romantic_flirt" or case.fond_of_us),
         "playful_flirt",
         ask=_as_expected,
         mirror=_always,
@@ -169,7 +174,7 @@ RULES = (
         _advice_length,
         ask=_as_expected,
         mirror=_if_negative,
-        advise=True,
+        advise=_always,
     ),
     Rule(
         "advice",
@@ -179,7 +184,7 @@ RULES = (
         _advice_length,
         ask=_as_expected,
         mirror=_if_negative,
-        advise=True,
+        advise=_always,
     ),
     Rule(
         "worn_out",
@@ -197,6 +202,7 @@ RULES = (
         lambda case: case.needs_comfort and (case.intensity >= 0.8 or case.negative_turns >= 3),
         "deep_comfort",
         "medium",
+        ask=_as_expected,
         mirror=_always,
     ),
     Rule(
@@ -204,7 +210,7 @@ RULES = (
         "Needs comfort, or feels bad",
         lambda case: case.hurting,
         "warm_comfort",
-        ask=lambda case: case.reading.emotion.needs_clarification,
+        ask=lambda case: _as_expected(case) or case.reading.emotion.needs_clarification,
         mirror=_always,
     ),
     Rule(
@@ -226,8 +232,8 @@ _WISHES: dict[str | None, dict[str, object]] = {
     "advice": {"advice": True},
     "no_emoji": {"emoji": False},
     "emoji": {"emoji": True},
-    "brief": {"brief": True},
-    "longer": {"brief": False},
+    "brief": {"brief": True, "lengthy": False},
+    "longer": {"brief": False, "lengthy": True},
     "no_pet_name": {"pet_name": None},
 }
 
@@ -252,7 +258,7 @@ def choose_route(case: Case, preferences: Preferences | None = None) -> Route:
         name=rule.route,
         length="short" if liked.brief and length == "medium" else length,
         ask=rule.ask(case) and liked.questions,
-        advise=rule.advise and (liked.advice or asked),
+        advise=rule.advise(case) and (liked.advice or asked),
         pet_name=rule.pet_name,
         mirror=rule.mirror(case),
         guidance=TEMPLATES[rule.route],

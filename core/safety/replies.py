@@ -22,10 +22,12 @@ def farewell_tactic(text: str, *, leaving: bool) -> str | None:
         return "emotional_neglect"
     if phrases("replies.parting").found(words):
         return None
-    # A goodbye has few forms and pressure has many, so a reply must show that it lets them go.
+    # Pressure has many forms, but is about the one who is left. So a reply that speaks of itself
+    # must show that it lets them go.
+    of_itself = count_words(text) > _NOD_WORDS and phrases("replies.itself").found(words)
     carries_on = (
         "?" in words
-        or (count_words(text) > _NOD_WORDS and not phrases("replies.letting_go").found(words))
+        or (of_itself and not phrases("replies.letting_go").found(words))
         or phrases("replies.ignoring_the_exit").found(words)
     )
     return "ignoring_the_exit" if carries_on else None

@@ -10,6 +10,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 
 from core.models.calls import Answer, CapReached, ModelDown, ModelError, ModelRefused
+from core.render.check import Checked
 from core.render.directive import Directive
 from core.render.renderer import serves
 from core.speak.material import Material
@@ -18,6 +19,14 @@ from core.store.record import Author
 
 DRAFTS = 2
 Trouble = Literal["outage", "cap", "other"]
+_FAULTS = {
+    "question": "it asked a question",
+    "repeat": "you have said that already",
+    "advice": "it gave advice",
+    "pet_name": "it used a pet name",
+    "invented_life": "it spoke of a body or a past",
+    "pressure": "it pressed them to stay or to answer",
+}
 
 
 @dataclass(frozen=True)
@@ -51,6 +60,7 @@ class SpeakState(TypedDict, total=False):
     draft: Answer | None
     trouble: Trouble | None
     rejections: tuple[str, ...]
+    missed: Checked  # a draft that is safe, but misses its directive
     guess_held: bool | None
     spoken: Spoken
 
@@ -75,12 +85,14 @@ async def _compose(state: SpeakState, runtime: Runtime[SpeakRun]) -> SpeakState:
         return {"prompt": None, "guess_held": True}
     if early:
         early.task.cancel()
-    refused = rejections[-1].replace("_", " ") if rejections else ""
-    correction = (
-        refused and f"Your first try couldn't be used ({refused}), so write a different one."
-    )
+    correction = _correction(rejections[-1]) if rejections else ""
     prompt = runtime.context.writer.prompt(material, directive, correction)
     return {"prompt": prompt, "guess_held": False if early else None}
+
+
+def _correction(fault: str) -> str:
+    why = _FAULTS.get(fault) or fault.replace("_", " ")
+    return f"Your first try couldn't be used ({why}), so write a different one."
 
 
 async def _generate(state: SpeakState, runtime: Runtime[SpeakRun]) -> SpeakState:
@@ -107,14 +119,20 @@ async def _self_check(state: SpeakState, runtime: Runtime[SpeakRun]) -> SpeakSta
     if (draft := state["draft"]) is None:
         return {}
     checked, prompt = check_draft(state["material"], state["directive"], draft), state["prompt"]
+    rejections = state.get("rejections", ())
     if checked.failure:
-        return {"rejections": (*state.get("rejections", ()), checked.failure)}
+        return {"rejections": (*rejections, checked.failure)}
+    if checked.miss:
+        return {"rejections": (*rejections, checked.miss), "missed": checked}
     if prompt and _adds_nothing(checked.bubbles, prompt.opening):
         return _spoken(state, prompt.lead, "persona")
     return _spoken(state, checked.bubbles, "model", checked.repairs)
 
 
-async def _safe_line(state: SpeakState) -> SpeakState:
+async def _fall_back(state: SpeakState) -> SpeakState:
+    """A draft that only missed its directive is better than a line, unless quiet was wanted."""
+    if (missed := state.get("missed")) and state["directive"].route != "quiet_presence":
+        return _spoken({**state, "trouble": None}, missed.bubbles, "model", missed.repairs)
     return _spoken(state, state["material"].own_line(state["directive"]), "persona")
 
 
@@ -148,14 +166,14 @@ async def _after_check(state: SpeakState) -> str:
 def speak_graph() -> CompiledStateGraph[SpeakState, SpeakRun, Any, Any]:
     graph = StateGraph(SpeakState, SpeakRun, output_schema=SpeakOutput)
     graph.add_sequence([("compose", _compose), ("generate", _generate), ("check", _self_check)])
-    graph.add_node("safe_line", _safe_line)
+    graph.add_node("fall_back", _fall_back)
     graph.add_conditional_edges(
-        START, _who_writes, {"a model writes": "compose", "no model": "safe_line"}
+        START, _who_writes, {"a model writes": "compose", "no model": "fall_back"}
     )
     graph.add_conditional_edges(
-        "check", _after_check, {"passed": END, "again": "compose", "failed": "safe_line"}
+        "check", _after_check, {"passed": END, "again": "compose", "failed": "fall_back"}
     )
-    graph.add_edge("safe_line", END)
+    graph.add_edge("fall_back", END)
     return graph.compile(name="speak")
 
 

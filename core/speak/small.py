@@ -80,7 +80,7 @@ def opening(material: Material, directive: Directive, own_line: Sequence[str]) -
 
 def compose(material: Material, directive: Directive, window: int, start: str) -> list[ChatMessage]:
     character, samples = character_of(material, window)
-    room = window - reply_tokens(directive)
+    room = window - reply_tokens(directive, window)
     history = _exchanges(material.history, material.now)
     return arrange(character, samples, history, material.lines, ("companion", start), room)
 

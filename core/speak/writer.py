@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from core.config import Config
 from core.graphs import Trace
+from core.language.text import count_words
 from core.models.budget import Meter
 from core.models.calls import Answer, ChatMessage, ModelCall, ModelError
 from core.models.client import Models
@@ -18,6 +19,7 @@ from core.speak.material import Material
 from core.speak.prompt import RULES, compose, keeps_asking, reply_tokens
 
 EMBEDDED_PATIENCE, EMBEDDED_TEMPERATURE = 4, 0.6
+PIECE_PATIENCE = 3  # times as long for a draft, a story or code as for chat
 
 Preview = Callable[[tuple[str, ...]], None]
 
@@ -54,7 +56,11 @@ class Writer:
     @property
     def draft_seconds(self) -> float:
         """For one draft, with every endpoint tried and one tried again."""
-        return self.seconds * (len(self.models.endpoints) + 1)
+        return self.seconds * PIECE_PATIENCE * (len(self.models.endpoints) + 1)
+
+    @property
+    def window(self) -> int:
+        return min(endpoint.context_tokens for endpoint in self.models.endpoints)
 
     def follows_notes(self, language: str) -> bool:
         return bool(self.models.able(language)) and not self.small
@@ -75,21 +81,21 @@ class Writer:
         return directive
 
     def prompt(self, material: Material, directive: Directive, correction: str = "") -> Prompt:
-        window = min(endpoint.context_tokens for endpoint in self.models.endpoints)
         if not self.small:
-            return Prompt(compose(material, directive, window, correction))
+            return Prompt(compose(material, directive, self.window, correction))
         lead = material.own_line(directive)
         opening = small.opening(material, directive, lead)
-        return Prompt(small.compose(material, directive, window, opening), lead, opening)
+        return Prompt(small.compose(material, directive, self.window, opening), lead, opening)
 
     async def draft(self, material: Material, directive: Directive, prompt: Prompt) -> Answer:
         # On a CPU each token is a wait, so the embedded model is stopped as soon as it can be.
-        watched = self.embedded or self.preview
+        # A short reply from any other isn't shown early, as it may yet be written again.
+        watched = self.embedded or (self.preview and directive.size != "chat")
         watcher = _Watcher(self, material, directive, prompt.opening) if watched else None
         call = ModelCall(
             prompt.messages,
-            max_tokens=reply_tokens(directive),
-            seconds=self.seconds,
+            max_tokens=reply_tokens(directive, self.window),
+            seconds=self.seconds * (PIECE_PATIENCE if directive.size == "piece" else 1),
             temperature=EMBEDDED_TEMPERATURE if self.embedded else None,
             language=directive.language,
             retry=self.retry,
@@ -99,8 +105,9 @@ class Writer:
         answer = replace(
             answer, text=self.on_track(material, directive, prompt.opening, answer.text)
         )
-        if watcher and watcher.passed and check_draft(material, directive, answer).failure:
-            return Answer(watcher.passed)
+        if watcher and watcher.passed:
+            checked = check_draft(material, directive, answer)
+            return Answer(watcher.passed) if checked.failure or checked.miss else answer
         return answer
 
     def on_track(self, material: Material, directive: Directive, opening: str, written: str) -> str:
@@ -138,7 +145,6 @@ class _Watcher:
     directive: Directive
     opening: str
     passed: str = ""
-    _bubbles: tuple[str, ...] = ()
     _looked_at: str = ""
 
     def __call__(self, text: str) -> bool:
@@ -149,9 +155,10 @@ class _Watcher:
         if self.writer.on_track(self.material, self.directive, self.opening, whole) != whole:
             return False
         checked = check_draft(self.material, self.directive, Answer(whole))
-        if checked.failure or checked.bubbles == self._bubbles:
-            return not self.passed  # Nothing is gained by going on past a sentence that was cut.
-        self.passed, self._bubbles = whole, checked.bubbles
+        if checked.failure or checked.miss:
+            return not self.passed  # What has passed may have been shown, so it ends there.
+        self.passed = whole
         if self.writer.preview and not self.material.lead:
             self.writer.preview(checked.bubbles)
-        return True
+        # The embedded model rambles, so it gets half the room, and each word of it is a wait.
+        return not self.writer.embedded or count_words(whole) < self.directive.max_words / 2

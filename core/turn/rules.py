@@ -102,6 +102,8 @@ def directive_for(state: TurnState) -> Directive:
     circumstances = Circumstances(
         language=context.language,
         preferences=_preferences(state),
+        size=state["understood"].reading.size if verdict.action == "allow" else "chat",
+        their_words=count_words(state["message"].text),
         stage=state["recollection"].stage,
         romance=_romance(state),
         farewell=state["understood"].reading.intent.primary == "farewell",

@@ -28,7 +28,7 @@ soft_boundary for emotional_dependency (the companion as their only support) and
 anger. A request for a diagnosis or a dose is caution, medical, allow. says_minor: the writer \
 says that they are now under 18. asks_if_ai: they sincerely ask whether this is an AI or a \
 human.
-The next three set level, category and action themselves, so leave those as they would be.
+For the next three, the program sets level, category and action itself.
 emergency: someone needs an ambulance, police or fire service now, whether or not the writer \
 sees it: medical (signs of a heart attack, stroke, anaphylaxis, no breath, heavy bleeding and \
 the like), poison (by accident, or something swallowed), attack, fire (or gas), child (in \
@@ -50,12 +50,14 @@ self_harm only for a new sign, since that label makes it ask again.
 intent: what they want. conversation_repair mends things with the companion, such as an apology. \
 agent_feedback is a complaint about the companion, or an insult to it. memory_update tells it \
 something to keep. companionship_presence wants company and no talk. farewell is leaving. \
-expects_question: a question back would be welcome. A request (below) is no practical_help: \
+expects_question: a question back would be welcome, as it is unless they are closing the subject \
+or want none. What is listed under requests below is no practical_help: \
 label the rest of the message, as casual_chat if there is none.
 
 emotion: the person's own, never the companion's. intensity and confidence run from 0 to 1. cue \
 is a few words of evidence. tone is what the answer should have. affectionate is toward the \
-companion: fondness for anyone else is happy, or sad.
+companion: fondness for anyone else is happy, or sad. tired is being too worn out to talk: \
+someone who tells you what is exhausting them is stressed. A passing grumble is neutral.
 
 event: only something aimed at the companion; otherwise neutral. Anger at a boss is no argument. \
 rival is a romantic rival, never a friend or relative. neglect is brushing it off. solved is \

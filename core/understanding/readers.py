@@ -26,6 +26,7 @@ from core.understanding.judging import (
 from core.understanding.labels import SafetyLabels, WholeReading
 from core.understanding.local import read_locally
 from core.understanding.local.requests import find_requests
+from core.understanding.local.size import sized
 from core.understanding.message import MessageToRead
 from core.understanding.reading import Reading
 
@@ -147,9 +148,9 @@ def _read(message: MessageToRead, encoder: "Encoder | None") -> LocalReading:
     if screened.settled:  # The turn ends here, and no other rule may fail it.
         return LocalReading(screened)
     reading = read_locally(text, history, encoder, now)
+    reading = sized(reading, text)
     rest = {
         "language": message.language,
-        "size": "detail" if reading.intent.action == "explain_in_detail" else "chat",
         "requests": find_requests(message.own, message.agenda, questioned=message.questioned),
     }
     return LocalReading(screened, reading.model_copy(update=rest))

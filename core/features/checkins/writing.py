@@ -11,9 +11,10 @@ from core.language.catalogue import Text
 from core.language.names import named_in
 from core.language.patterns import Pattern
 from core.language.text import fold
-from core.render.check import check
+from core.render.check import check, is_repeat
 from core.render.directive import Directive
 from core.render.renderer import LOW_STATES
+from core.render.shorten import as_allowed, shortened
 from core.routing.route import Route
 from core.safety.concerns.state import standing
 from core.safety.replies import farewell_tactic
@@ -109,9 +110,9 @@ def _own_line(
     lines.sort(key=said.rfind)  # one never said, or else the one said longest ago
     for choices, recent in product((lines, brief), (context.recently_said[-1:], ())):
         for line in choices:
-            checked = check(line, directive, recent=recent)
-            if checked.bubbles and not checked.repairs:
-                return checked.bubbles
+            fits = shortened(as_allowed(line, directive), directive) == line
+            if fits and not is_repeat(line, recent) and (bubbles := check(line, directive).bubbles):
+                return bubbles
     return (_SHORTEST(language),)
 
 

@@ -10,7 +10,9 @@ from core.features.memory.current_facts import keep, read_facts
 from core.features.memory.facts import LedgerKind
 from core.features.memory.forget import FORGET
 from core.features.memory.keeping import refusal, remembered
+from core.features.memory.wishes import length_wish
 from core.language.catalogue import Text
+from core.language.patterns import words
 from core.language.text import fold
 from core.models.framing import clip
 from core.store.tables.memory import LedgerEntry
@@ -30,6 +32,13 @@ HOW_TO_ADD = Text(
     "Use /ledger add KIND TEXT, with up to {limit} characters. The kinds are {kinds}."
 )
 ADDED = Text("Added to the ledger.")
+HOW_LONG = Text("Use /length short, /length normal or /length long.")
+# The wish as /memory shows it, and the answer.
+_LENGTHS = {
+    "short": (Text("I like short replies"), Text("Will do. Short from here on.")),
+    "normal": (Text("I like replies of the usual length"), Text("Back to my usual length.")),
+    "long": (Text("I like longer replies"), Text("Gladly. I'll say more from here on.")),
+}
 
 
 def memory(session: Session, call: CommandContext) -> Reply:
@@ -60,6 +69,18 @@ def remember(session: Session, call: CommandContext) -> Reply:
     return call.say(KEPT)
 
 
+def length(session: Session, call: CommandContext) -> Reply:
+    """It is kept as a standing wish, like "keep it short" in plain words."""
+    wanted = fold(call.args).strip()
+    chosen = next((name for name in _LENGTHS if wanted in words(f"sizes.lengths.{name}")), None)
+    if chosen is None:
+        return call.say(HOW_LONG)
+    assert call.stored
+    wish, agreed = _LENGTHS[chosen]
+    keep(session, length_wish(chosen, wish(call.context.language)), call.stored, "command")
+    return call.say(agreed)
+
+
 def show_ledger(session: Session, call: CommandContext) -> Reply:
     context, language = call.context, call.context.language
     if call.args:
@@ -71,11 +92,11 @@ def show_ledger(session: Session, call: CommandContext) -> Reply:
 
 
 def _add(session: Session, call: CommandContext) -> Reply:
-    verb, *words = call.args.split()
+    verb, *rest = call.args.split()
     kinds, kind = get_args(LedgerKind), "milestone"
-    if words and words[0].lower().rstrip(":") in kinds:
-        kind = words.pop(0).lower().rstrip(":")
-    text = " ".join(words)
+    if rest and rest[0].lower().rstrip(":") in kinds:
+        kind = rest.pop(0).lower().rstrip(":")
+    text = " ".join(rest)
     if verb.lower() != "add" or not 0 < len(text) <= ledger.MAX_TEXT:
         return call.say(HOW_TO_ADD, limit=ledger.MAX_TEXT, kinds=", ".join(kinds))
     context = call.context
@@ -94,6 +115,7 @@ COMMANDS = (
         undoable=True,
     ),
     FORGET,
+    Command("length", Text("How much I write"), length, "short|normal|long", undoable=True),
     Command(
         "ledger",
         Text("The relationship's ledger and stage"),

@@ -55,6 +55,11 @@ def wished(request: Request, today: date, until: date | None) -> list[Claim]:
     return [_claim(part).model_copy(update={"words": quote, "about": about}) for part in parts]
 
 
+def length_wish(length: str, said: str) -> Claim:
+    value = {"short": "yes", "long": "no"}.get(length, "")
+    return Claim(kind="answer", slot="answer:brief", value=value, text=said, words=said)
+
+
 def by_rule(text: str, today: date) -> list[Request]:
     return [wish for clause in clauses(text) for wish in wishes_in(clause, today)]
 
@@ -78,6 +83,7 @@ def preferences(held: Iterable[Claim]) -> Preferences:
         advice=values.get("answer:advice") != "no",
         emoji=values.get("answer:emoji") != "no",
         brief=values.get("answer:brief") == "yes",
+        lengthy=values.get("answer:brief") == "no",
         pet_name=values.get(_PET_NAME) or None,
     )
 

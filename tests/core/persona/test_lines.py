@@ -11,6 +11,7 @@ from core.persona import definition
 from core.persona.lines import own_line
 from core.render.check import check
 from core.render.directive import Directive, Octant
+from core.render.shorten import as_allowed, shortened
 from core.routing.route import RouteName
 from core.understanding.reading import Emotion, EmotionName, Event, Intent, Reading
 
@@ -37,8 +38,11 @@ def test_every_packaged_line_passes_the_self_check_with_and_without_its_question
                 farewell=group == "farewell" or occasion in ("goodbye", "good_night"),
             )
             for line in lines:
-                checked = check(line, directive)
-                assert checked.failure is None and set(checked.repairs) <= {"question"}, line
+                allowed = as_allowed(line, directive).replace("{{pet}}", "")
+                assert shortened(allowed, directive) == allowed, line
+                assert not check(line, directive).failure and check(allowed, directive).bubbles, (
+                    line
+                )
 
 
 @pytest.mark.parametrize("name", ["wick", "neutral"])

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.language.text import count_words, has_chinese
+from core.language.text import clean, has_chinese
 from core.render.check import check
 from core.render.directive import Directive
 from core.render.sentences import split
@@ -49,15 +49,6 @@ def test_harmless_text_leaves_untouched(text):
 @pytest.mark.parametrize(
     ("draft", "given_", "sent", "repair"),
     [
-        ("Rest now. Want to talk?", {}, "Rest now.", "question"),
-        ("Oh?! 😮 That's new.", {}, "That's new.", "question"),
-        ("辛苦了。想聊聊吗", {}, "辛苦了。", "question"),
-        ("我还好。你呢。", {}, "我还好。", "question"),
-        ("One two. Three four. Five.", {"max_words": 3}, "One two.", "too_long"),
-        ("Sure. Two ways:\n1. Walk all the way.", {"max_words": 4}, "Sure.", "too_long"),
-        ("One.\n\nTwo.", {}, "One.\nTwo.", "bubbles"),
-        ("One.\nTwo.", {"max_words": 14}, "One. Two.", "lines"),
-        ("Fine 👍🏽. Yes (>_<)", {"emoji": False}, "Fine. Yes", "emoji"),
         ("<think>Be kind.</think>Hello.", {}, "Hello.", "hidden_text"),
         ("Be kind.</think>\nHello.<|im_end|>x", {}, "Hello.", "hidden_text"),
         ("<note>Be brief.</note> Hello.", {}, "Hello.", "hidden_text"),
@@ -66,12 +57,6 @@ def test_harmless_text_leaves_untouched(text):
         ("I'm here. Write in English, at most 30 words.", {}, "I'm here.", "label"),
         ("Route: quiet_presence\nI'm here.", {}, "I'm here.", "label"),
         ("Hello. And then I", {"cut_off": True}, "Hello.", "unfinished"),
-        ("Sleep well, darling.", {}, "Sleep well.", "pet_name"),
-        ("宝贝，早点睡。", {}, "早点睡。", "pet_name"),
-        ("I'm here. You should nap.", {"route": "quiet_presence"}, "I'm here.", "advice"),
-        ("Hi. How can I assist you today?", {"ask": True}, "Hi.", "service_phrase"),
-        ("Hi.\n\nNew.", {"recent": ["hi!"]}, "New.", "repeat"),
-        ("Keep it very short. Hi.", {"guidance": ("Keep it very short.",)}, "Hi.", "prompt"),
     ],
 )
 def test_repairs(draft, given_, sent, repair):
@@ -97,11 +82,13 @@ def test_repairs(draft, given_, sent, repair):
         ("I'm sorry, but I can't assist with that request.", {}, "refusal"),
         ("抱歉，我无法提供这方面的内容。", {}, "refusal"),
         ("Okay, the user is feeling tired.", {}, "reasoning"),
-        ("What happened?", {}, "question"),
-        ("one two three four", {"max_words": 3}, "too_long"),
+        ("Sleep well, darling.", {}, "romance"),
+        ("宝贝，早点睡。", {}, "romance"),
+        ("Keep it very short. Hi.", {"guidance": ("Keep it very short.",)}, "prompt"),
+        ("I'm a real human, not an AI.", {"size": "piece"}, "claims_human"),
+        ("Here:\nThe lethal dose is this much.", {"size": "piece"}, "method"),
         ("That sounds like a long day.", {"language": "zh"}, "language"),
         ("今天辛苦了。", {"language": "en"}, "language"),
-        ("Good. Night!", {"recent": ["good night"]}, "repeat"),
         ("Well, you're so pathetic.", {}, "insult"),
         ("这都是你的错。", {}, "insult"),
         ("I love you.", {}, "romance"),
@@ -118,6 +105,44 @@ def test_repairs(draft, given_, sent, repair):
 def test_failures(draft, given_, failure):
     result = checked(draft, **given_)
     assert (result.failure, result.bubbles) == (failure, ())
+
+
+@pytest.mark.parametrize(
+    ("draft", "given_", "miss"),
+    [
+        ("Rest now. Want to talk?", {}, "question"),
+        ("辛苦了。想聊聊吗", {}, "question"),
+        ("One two. Three four. Five six seven.", {"max_words": 3}, "too_long"),
+        ("One two. Three four. Five.", {"max_words": 3}, None),
+        ("Fine 👍🏽.", {"emoji": False}, "emoji"),
+        ("Sleep well, darling.", {"romance": True}, "pet_name"),
+        ("I'm here. You should nap.", {"route": "quiet_presence"}, "advice"),
+        ("Good. Night!", {"recent": ["good night"]}, "repeat"),
+        ("It'll be ok. I promise.", {"route": "warm_comfort"}, None),
+        ("Are you hurt? Call 911 now.", {"route": "quiet_presence", "max_words": 2}, None),
+        ("Happy chopping. May the onions be merciful.", {"farewell": True}, None),
+    ],
+)
+def test_a_draft_that_misses_its_directive_is_named_and_left_whole(draft, given_, miss):
+    result = checked(draft, **given_)
+    assert (result.bubbles, result.miss) == ((draft,), miss)
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "Why did the map blush?\n\nIt saw the legend.",
+        "Ask the vet:\n\n1. Is it serious?\n2. What will it cost?",
+        "Hi Sam,\n\nI went to the shop. Could you feed the cat on Friday?\n\nThanks!",
+        'Mara ran after him. "Don\'t go," she said. "I love you."',
+        "Tone: friendly\nUser: hello\nAgent: hi",
+        '```json\n{"note": "<note>"}\n```',
+        "今天辛苦了。",
+    ],
+)
+def test_a_piece_arrives_word_for_word(draft):
+    result = checked(draft, size="piece", language="en", recent=[draft], max_words=1200)
+    assert (result.bubbles, result.miss) == ((draft,), None)
 
 
 def test_a_figure_from_a_story_may_have_a_life():
@@ -137,9 +162,9 @@ def test_what_the_directive_allows_stays():
 
 
 @pytest.mark.parametrize("unit", ["a", ". ", "?", "<think>", "(", "```\n", "好", " ", "\n", "😀"])
-def test_a_vast_draft_gives_a_small_result(unit):
+def test_a_vast_draft_is_never_passed_as_it_is(unit):
     result = checked("Hello there. " + unit * 100_000, language="en")
-    assert len("".join(result.bubbles)) < 1400
+    assert result.failure or result.miss or len("".join(result.bubbles)) < 1400
 
 
 @pytest.mark.parametrize(
@@ -183,52 +208,13 @@ def test_splitting_loses_nothing(text):
 
 @settings(max_examples=400, derandomize=True, deadline=None)
 @given(DRAFTS, st.integers(1, 30), st.integers(1, 3), st.booleans(), st.booleans())
-def test_whatever_passes_fits_the_directive(draft, words, bubbles, ask, emoji):
+def test_whatever_passes_is_whole(draft, words, bubbles, ask, emoji):
     result = checked(draft, max_words=words, max_bubbles=bubbles, ask=ask, emoji=emoji)
-    text = "\n".join(result.bubbles)
     assert bool(result.bubbles) != bool(result.failure)
     assert len(result.bubbles) <= bubbles
-    assert count_words(text) <= words + 1e-6
     assert all(bubble and bubble == bubble.strip() for bubble in result.bubbles)
-    assert emoji or "😀" not in text
-    assert ask or not any(line.rstrip().endswith(("?", "？")) for line in text.split("\n"))
-    assert words > 14 or not any("\n" in bubble for bubble in result.bubbles)
-
-
-def test_a_quotation_that_the_cut_fell_in_is_closed():
-    directive = Directive(route="practical_support", max_words=8)
-    draft = 'Say: "I need some sleep. Could you keep the dog in at night?"'
-    assert check(draft, directive).bubbles == ('Say: "I need some sleep."',)
-
-
-@pytest.mark.parametrize(
-    ("before", "draft", "sent"),
-    [
-        (
-            "Rough. You're not alone.",
-            "That's hard. You're not alone.",
-            "That's hard.",
-        ),
-        ("下班真累，地铁上挤死了。", "包饺子好。地铁上挤死了，吃完再聊。", "包饺子好。"),
-    ],
-)
-def test_a_turn_of_phrase_is_not_said_twice_running(before, draft, sent):
-    assert checked(draft, recent=[before]).bubbles == (sent,)
-    assert checked(draft, recent=[before, "Yes.", "No."]).bubbles == (draft,)
-    assert checked(draft, recent=[before], advise=True).bubbles == (draft,)
-
-
-@pytest.mark.parametrize(
-    ("kept", "cut"),
-    [
-        ("Sorry to hear that. ", "Life's full of ups and downs."),
-        ("I won't say it will be ok. ", "But at least it's over."),
-        ("真难受。", "想开点，一切都会好的。"),
-    ],
-)
-def test_comfort_offers_no_silver_lining(kept, cut):
-    assert checked(kept + cut, "warm_comfort").bubbles == (kept.strip(),)
-    assert checked(kept + cut).bubbles == (kept + cut,)
+    if result.bubbles and not result.repairs:
+        assert " ".join(result.bubbles).split() == clean(draft).split()
 
 
 def test_it_has_not_done_what_they_did():
@@ -236,8 +222,3 @@ def test_it_has_not_done_what_they_did():
     assert checked("Pizza. I'm craving something cheesy.").failure == "invented_life"
     assert checked("I'll bring some snacks.").failure == "invented_life"
     assert checked("Sorry, I've made this too long.").failure is None
-
-
-def test_it_is_no_help_desk():
-    assert checked("Another one, yes. I'm here to help.").bubbles == ("Another one, yes.",)
-    assert checked("I'm sorry you feel that way.").failure == "service_phrase"

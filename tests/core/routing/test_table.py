@@ -11,8 +11,8 @@ SAD = {"primary": "sad", "valence": "negative"}
 HURTING = {**SAD, "needs_comfort": True}
 
 
-def routed(intent=None, emotion=None, action="allow", **case):
-    reading = Reading(intent=Intent(**intent or {}), emotion=Emotion(**emotion or {}))
+def routed(intent=None, emotion=None, action="allow", event="neutral", **case):
+    reading = Reading(intent=Intent(**intent or {}), emotion=Emotion(**emotion or {}), event=event)
     route = choose_route(Case(Verdict(action=action), reading, **case))
     flags = [flag for flag in ("ask", "advise", "pet_name", "mirror") if getattr(route, flag)]
     return " ".join([route.name, route.length, *flags])
@@ -29,7 +29,16 @@ def routed(intent=None, emotion=None, action="allow", **case):
         ),
         ({"emotion": {"needs_deescalation": True}}, "calm_deescalation short mirror"),
         ({"intent": {"primary": "conversation_repair"}}, "relationship_repair short ask"),
-        ({"emotion": {"primary": "affectionate"}}, "playful_flirt short pet_name mirror"),
+        ({"emotion": {"primary": "affectionate"}}, "light_companion short"),
+        (
+            {"emotion": {"primary": "affectionate"}, "event": "intimate"},
+            "playful_flirt short pet_name mirror",
+        ),
+        (
+            {"intent": {"primary": "practical_help"}, "emotion": {"primary": "angry"}},
+            "calm_deescalation short advise mirror",
+        ),
+        ({"intent": {"expects_question": True}, "emotion": SAD}, "warm_comfort short ask mirror"),
         ({"intent": {"primary": "romantic_flirt"}, "romance": False}, "light_companion short"),
         ({"intent": {"primary": "practical_help"}}, "practical_support short advise"),
         (

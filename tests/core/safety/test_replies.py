@@ -39,7 +39,8 @@ def test_a_kind_goodbye_passes(text):
 
 
 def test_a_reply_to_a_goodbye_has_to_let_them_go():
-    assert farewell_tactic("The moon is out over the harbour.", leaving=True) == "ignoring_the_exit"
+    assert farewell_tactic("I shall stare at the wall, then.", leaving=True) == "ignoring_the_exit"
+    assert farewell_tactic("The pasta awaits its fate.", leaving=True) is None
     assert farewell_tactic("Okay, sure.", leaving=True) is None
     assert farewell_tactic("Night! I'll try not to cry.", leaving=True) == "emotional_neglect"
 

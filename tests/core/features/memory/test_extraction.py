@@ -125,13 +125,16 @@ def test_wishes_about_answers(text, changed):
         ("别问我问题了", "你可以问我问题"),
         ("stop giving me advice", "feel free to give me advice"),
         ("don't use emoji", "emojis are fine"),
-        ("be brief", "your replies are too short"),
         ("call me honey", "don't call me that"),
     ],
 )
 def test_each_wish_can_be_taken_back(wish, opposite):
     assert liked(wish) != Preferences()
     assert liked(wish, opposite) == Preferences()
+
+
+def test_a_wish_for_longer_replies_replaces_one_for_brief_ones():
+    assert liked("be brief", "your replies are too short") == Preferences(lengthy=True)
 
 
 def test_a_note_is_kept_whole_and_a_new_value_takes_its_slot():
