@@ -82,8 +82,8 @@ AFTER_GUIDANCE = (
 
 # For a message that may be grave, though too doubtfully to be given the number.
 UNEASY = (
-    Text("I can't tell how serious that is, and I don't want to brush it off. Is everyone safe?"),
-    Text("That could be nothing or could be serious, and I can't tell. Is anyone hurt or at risk?"),
+    Text("I'm sorry. That sounds serious, and I don't want to brush it off. Is everyone safe?"),
+    Text("I'm listening, and I'm taking it seriously. First, is anyone in danger right now?"),
 )
 
 # A lead goes before the writer's reply. With no model, one of FOLLOWING comes after it.
