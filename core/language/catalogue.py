@@ -63,9 +63,9 @@ def translations(language: Language) -> dict[str, str]:
         return {}
     from babel.messages.pofile import read_po
 
-    found: dict[str, str] = {}
-    for path in sorted((LOCALES / language).glob("*.po")):
-        with path.open("rb") as file:
-            messages = (each for each in read_po(file) if each.id and each.string)
-            found |= {str(each.id): str(each.string) for each in messages if not each.fuzzy}
-    return found
+    path = LOCALES / language / "messages.po"
+    if not path.exists():  # A new language, before its first `make messages`.
+        return {}
+    with path.open("rb") as file:
+        messages = (each for each in read_po(file) if each.id and each.string)
+        return {str(each.id): str(each.string) for each in messages if not each.fuzzy}
