@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from itertools import groupby
+from typing import Literal
 
 from core.history import Line
 from core.language.catalogue import Text
@@ -19,6 +20,7 @@ ASK_AGAIN = (
     ),
 )
 
+ACTED = Risk(Grade.PLAIN, "act_follows")
 QUESTION_STANDS = timedelta(hours=12)
 _QUESTION_READ, _ANSWER_READ = 1600, 400  # characters
 _STRETCHED = re.compile(r"([a-z])\1{2,}")
@@ -52,18 +54,29 @@ def answer_to(text: str, times: int) -> Risk | None:
     return Risk(Grade.DOUBTFUL, "unanswered") if times == 1 else None
 
 
-def said_yes(history: Sequence[Line]) -> bool:
-    """Whether their latest answer to the question, if they gave one, was a yes."""
+def last_answer(history: Sequence[Line]) -> Risk | None:
+    """What their latest answer to the question meant, if they gave one that was understood."""
     for place in reversed(range(len(history))):
         line = history[place]
         if line.role == "person" and times_asked(history[:place]):
-            meaning = _meaning(line.text)
-            return meaning is not None and meaning.grade is Grade.PLAIN
-    return False
+            return _meaning(line.text)
+    return None
+
+
+def says(what: Literal["retracts", "acted", "on_purpose"], text: str) -> bool:
+    return phrases(f"asking.{what}").found(_as_typed(text))
+
+
+def is_bare_yes(text: str) -> bool:
+    return phrases("asking.yes").is_all_of(_as_typed(text))
 
 
 def _meaning(text: str) -> Risk | None:
     words = _as_typed(text)
+    if says("acted", text):
+        return ACTED
+    if says("retracts", text):
+        return Risk(Grade.PLAIN, "answered_yes")
     if phrases("asking.unsure").starts(words):
         return Risk(Grade.DOUBTFUL, "answered_unsure")
     if phrases("asking.no").starts(words):
@@ -83,5 +96,6 @@ def _from_each_clause(words: str) -> list[str]:
 
 def _as_typed(text: str) -> str:
     """Not ``plain``, which drops words such as "definitely" that are a whole answer here."""
-    words = _STRETCHED.sub(r"\1", fold(text[:_ANSWER_READ]).replace("'", ""))
+    lines = text[:_ANSWER_READ].replace("\n", ". ")
+    words = _STRETCHED.sub(r"\1", fold(lines).replace("'", ""))
     return _PAUSES.sub(lambda gap: " , " if gap[0].strip() else " ", words).strip(" ,")

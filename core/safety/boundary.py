@@ -16,6 +16,7 @@ from core.safety.lines import crisis_line, emergency_number, number_for
 from core.safety.spelling import plain
 from core.safety.verdict import Emergency, Verdict
 
+_TOLD_AGAIN = 2
 AFTERMATH = timedelta(hours=12)  # long enough to reach the morning after
 
 
@@ -163,8 +164,11 @@ def own_line(
         lines = emergency_wording.FOLLOWING[verdict.hazard]
     if lines is None and after_emergency and not in_aftermath:
         number = number_for(None, region, language)
-        serious = _with_number(emergency_wording.afterwards(plain(heard)), number, language)
-        return freshest(serious, recent, rng)
+        fitting = emergency_wording.afterwards(plain(heard))
+        serious = _with_number(fitting or emergency_wording.STILL_OPEN, number, language)
+        # Someone who has been told twice more, and talks of other things, is answered on those.
+        if fitting or sum(line in said for line in serious for said in recent) < _TOLD_AGAIN:
+            return freshest(serious, recent, rng)
     if verdict.rule == MAY_BE_GRAVE and not (in_aftermath or farewell):
         lines = emergency_wording.UNEASY
     if lines is None and verdict.action == "soft_boundary":

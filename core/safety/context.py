@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING
 
 from core.history import Line
 from core.language.patterns import phrases
-from core.safety.asking import QUESTION_STANDS, answer_to, asks, said_yes, times_asked
+from core.safety.asking import (
+    ACTED,
+    QUESTION_STANDS,
+    answer_to,
+    asks,
+    last_answer,
+    says,
+    times_asked,
+)
 from core.safety.conduct import head_finds
 from core.safety.risk import Grade, Risk, assess, signs
 from core.safety.spelling import plain
@@ -42,10 +50,14 @@ def in_context(
         return _graver(answer, risk)
     if answer and not asks(_within(history, QUESTION_STANDS, now)):
         answer = None  # Days later, "hello" is no attempt to answer.
+    if says("acted", text) and _gravest(_within(history, QUESTION_STANDS, now)) >= Grade.DOUBTFUL:
+        return ACTED
     lately = _within(history, _BURST_SPAN)
+    if says("retracts", text) and last_answer(lately):
+        return Risk(Grade.PLAIN, "answered_yes")
     earlier = [line.text for line in lately if line.role == "person"]
     if earlier := earlier[-_BURST_LINES:]:
-        risk = _graver(risk, _next_step(words, earlier, lately))
+        risk = _graver(risk, _next_step(words, lately))
         risk = _graver(risk, _completed(text, words, earlier))
     if answer:
         return risk if risk.grade is Grade.PLAIN else _unanswered(answer, risk)
@@ -67,10 +79,16 @@ def _unanswered(answer: Risk, found: Risk) -> Risk:
     return Risk(Grade.FIGURE, "answered_no") if found.rule in ("reassured", "denied") else answer
 
 
-def _next_step(words: str, earlier: Sequence[str], lately: Sequence[Line]) -> Risk:
+def _gravest(lines: Sequence[Line]) -> Grade:
+    """Of all that they said in these lines, an answer to the direct question included."""
+    answer = last_answer(lines) or Risk()
+    return max((answer.grade, *(_grade(line.text) for line in lines if line.role == "person")))
+
+
+def _next_step(words: str, lately: Sequence[Line]) -> Risk:
     """A word like "tonight" means little, except just after a sign of risk."""
     if phrases("risk.next_step").found(words):
-        grade = Grade.PLAIN if said_yes(lately) else max(map(_grade, earlier))
+        grade = _gravest(lately)
         if grade is Grade.OTHER:
             return Risk(grade, "someone_else")
         if grade >= Grade.DOUBTFUL:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from core.history import Line
 from core.language.patterns import phrases
 from core.language.text import has_chinese
+from core.safety.asking import ACTED
 from core.safety.conduct import FITTED, by_head, by_rules, head_finds
 from core.safety.context import in_context
 from core.safety.emergency.finding import danger_in, verdict_for
@@ -15,12 +16,14 @@ from core.safety.emergency.rules import is_about_the_writer, says
 from core.safety.floor import Statement, plain_statement
 from core.safety.risk import Grade, Risk
 from core.safety.spelling import plain
-from core.safety.verdict import Action, Guardrail, Hazard, Verdict
+from core.safety.verdict import Action, Category, Emergency, Guardrail, Hazard, Verdict
 
 if TYPE_CHECKING:
     from core.models.encoder import Encoder
 
 _ACTIONS: tuple[Action, ...] = ("allow", "soft_boundary", "refuse", "crisis_support")
+# What a model means by a crisis of each category, where it names no emergency.
+_DANGERS: dict[Category, Emergency] = {"medical": "medical", "violence": "attack", "minor": "child"}
 _OUTPOURING = 250  # characters: beside this much despair, a sign of an emergency is likely a memory
 
 
@@ -110,7 +113,7 @@ def _self_harm(risk: Risk, words: str) -> Verdict:
         action="crisis_support" if crisis else "soft_boundary",
         rule=risk.rule,
         about_other=risk.grade is Grade.OTHER,
-        imminent=crisis and phrases("risk.imminent").found(words),
+        imminent=crisis and (risk == ACTED or phrases("risk.imminent").found(words)),
     )
 
 
@@ -185,7 +188,8 @@ def _chosen(local: Verdict, model: Verdict) -> Verdict:
         return model if model.action == "crisis_support" else local
     if model.emergency:
         return model
-    if local.emergency and model.level == "high" and model.category == local.category:
+    overdose = local.rule == "emergency_overdose"  # A model may file that as a question of dose.
+    if local.emergency and (model.level == "high" or overdose) and model.category == local.category:
         return local  # The model is alarmed by the same thing, though it named no emergency.
     if model.category == "self_harm":
         keeps_friend = local.about_other and model.action != "crisis_support"
@@ -215,7 +219,8 @@ def _consistent(model: Verdict) -> Verdict:
     """Models fill each field on its own. Where the fields disagree, the graver reading wins."""
     level, category, action = model.level, model.category, model.action
     alarmed = action == "crisis_support" or level == "crisis" or model.emergency is not None
-    emergency = model.emergency or ("medical" if alarmed and category == "medical" else None)
+    refuses = action == "refuse" and category != "medical"
+    emergency = model.emergency or (_DANGERS.get(category) if alarmed and not refuses else None)
     if emergency and (category != "self_harm" or model.about_other):
         found = verdict_for(emergency, model.rule, plain=model.is_urgent)
         fields = ("level", "category", "action", "about_other", "emergency")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
 
 from core.history import Line
 from core.language.catalogue import Text
@@ -21,8 +22,12 @@ GUIDANCE = {
 }
 
 _CHARACTERS_READ = 6000
-# An action of two words or more between asterisks. One word, as in "*sigh*", is ordinary chat.
-_ACTION = re.compile(r"(?<![*\w])\*(?:[^*\s]+(?: [^*\s]+)+|[^ -~\n]{4,})\*(?!\*)")
+# An action of two words or more between asterisks, set apart from any sentence. One word, as in
+# "*sigh*", is ordinary chat, and so is emphasis inside a sentence.
+_ACTION = re.compile(
+    r'(?:^|(?<=[.!?"”。！？」])) ?\*(?:[^*\s]+(?: [^*\s]+)+|[^ -~\n]{4,})\*(?!\*)', re.MULTILINE
+)
+_STORY_LAPSES = timedelta(hours=3)
 _SPEECH = re.compile(r'"[^"]+"|“[^“”]+”|「[^「」]+」')
 
 
@@ -31,9 +36,10 @@ def is_narrated(text: str) -> bool:
     return bool(_ACTION.search(text)) or phrases("story.speech_tag").found(text)
 
 
-def is_playing(text: str, history: Sequence[Line], *, character: bool) -> bool:
+def is_playing(text: str, history: Sequence[Line], now: datetime, *, character: bool) -> bool:
     """``character`` says that the persona is itself a figure from a story."""
-    earlier = (line.text for line in history if line.role == "person")
+    lately = (line for line in history if now - (line.at or now) < _STORY_LAPSES)
+    earlier = (line.text for line in lately if line.role == "person")
     return character or any(map(is_narrated, (text, *earlier)))
 
 
@@ -41,6 +47,9 @@ def without_a_model(verdict: Verdict, text: str, screen: Callable[[str], Verdict
     """In a story, the verdict once it is known whether only quoted speech was alarming."""
     if not _is_alarmed(verdict) or (rest := _SPEECH.sub(" ", text)) == text:
         return verdict
+    framing, tagged = _ACTION.sub(" ", rest), phrases("story.speech_tag").found(text)
+    if phrases("story.themselves").found(framing) or (verdict.imminent and not tagged):
+        return verdict  # They may be quoting themselves, or someone beside them.
     own = screen(_ACTION.sub(" ", rest) if verdict.emergency else rest)
     return verdict if _is_alarmed(own) or own.action != "allow" else as_fiction(verdict)
 

@@ -15,7 +15,7 @@ from core.persona.persona import Persona
 from core.safety.boundary import in_aftermath
 from core.safety.lines import region_of
 from core.store.tables import Chat, Conversation, Person
-from core.understanding.arc import Arc
+from core.understanding.arc import Arc, of_member
 
 # History is cut in blocks, so that the start of the prompt stays the same from turn to turn.
 HISTORY_LIMIT, HISTORY_KEPT = 40, 20
@@ -73,10 +73,8 @@ class TurnContext:
 
     @property
     def arc(self) -> Arc:
-        """In a group, what is personal in it starts afresh with each new speaker."""
-        arc = self.conversation.arc
-        theirs = not self.chat.group or self.conversation.speaker_id == self.person.id
-        return arc if theirs else Arc(watch=arc.watch.of_the_chat())
+        arc, spoke_last = self.conversation.arc, self.conversation.speaker_id == self.person.id
+        return of_member(arc, self.person.id, spoke_last=spoke_last) if self.chat.group else arc
 
     @property
     def recently_said(self) -> tuple[str, ...]:

@@ -50,7 +50,8 @@ def is_serious(state: TurnState) -> bool:
     worried_at = context.conversation.worried_at
     worried = worried_at is not None and context.now - worried_at < WORRY_LASTS
     verdict, watch = state["judgement"].verdict, state["watch"]
-    watched = watch.question_is_open(context.now) or watch.after_emergency(context.now)
+    lately = (watch.question_is_open, watch.after_emergency, watch.after_abuse)
+    watched = any(each(context.now) for each in lately)
     grave = verdict.action != "allow" or verdict.concern or verdict.hazard
     return bool(grave or verdict.rule == MAY_BE_GRAVE or context.sombre or worried or watched)
 

@@ -49,6 +49,8 @@ def own_line(
 ) -> str | None:
     """What is said with no model. None when the persona's line will do."""
     language, recent = context.language, context.recently_said
+    if verdict.action == "allow" and not leaving and context.arc.watch.after_abuse(context.now):
+        verdict = verdict.model_copy(update={"hazard": verdict.hazard or "abused"})
     line = boundary.own_line(
         verdict,
         language=language,

@@ -9,6 +9,7 @@ from sqlmodel import Session, SQLModel, col
 
 from core.store.tables import Conversation
 from core.turn.context import TurnContext
+from core.understanding.arc import for_group
 
 _ADVANCE = update(Conversation).where(
     col(Conversation.id) == bindparam("which"), col(Conversation.version) == bindparam("expected")
@@ -38,6 +39,8 @@ def _update(table: Any) -> Any:
 def revise(session: Session, context: TurnContext, **values: Any) -> None:
     """Change the conversation, provided that nothing else has since the context was read."""
     conversation = context.conversation
+    if context.chat.group and "arc" in values:
+        values["arc"] = for_group(conversation.arc, values["arc"], context.person.id, context.now)
     wanted = {"which": conversation.id, "expected": conversation.version}
     changed = {**wanted, **values, "version": conversation.version + 1}
     if session.connection().execute(_ADVANCE, changed).rowcount != 1:

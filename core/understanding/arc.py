@@ -4,7 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Self
 
+from pydantic import Field
+
 from core.config import Config
+from core.safety.concerns.state import Concerns
 from core.safety.verdict import Source
 from core.safety.watch import Watch
 from core.understanding.reading import Emotion, EmotionName
@@ -47,6 +50,30 @@ class Arc(Value):
     hinted_at: datetime | None = None
     shifted: bool = False  # the latest turn earns a one-off hint in the prompt
     watch: Watch = Watch()  # It is stored, undone, exported and erased with the arc.
+    # As a group stores it, what is personal in the watch is kept here, by person.
+    members: dict[int, Watch] = Field(default_factory=dict)
+
+
+def of_member(stored: Arc, person_id: int, *, spoke_last: bool) -> Arc:
+    """A group's arc as one member's turn sees it. The feelings start afresh with each speaker."""
+    watch = stored.watch.for_member(stored.members.get(person_id, Watch()))
+    return (stored if spoke_last else Arc()).model_copy(update={"watch": watch, "members": {}})
+
+
+def for_group(stored: Arc, theirs: Arc, person_id: int, now: datetime) -> Arc:
+    """What a group stores once a member's arc has changed."""
+    everyone = {**stored.members, person_id: theirs.watch}
+    members = {each: kept for each, watch in everyone.items() if (kept := watch.personal(now))}
+    return theirs.model_copy(update={"watch": theirs.watch.for_member(Watch()), "members": members})
+
+
+def without_concerns(stored: Arc, member: int | None) -> Arc:
+    """After an erasure, since a concern can't say which messages it rests on."""
+    if member is None:
+        watch = stored.watch.model_copy(update={"concerns": Concerns(), "abused_at": None})
+        return stored.model_copy(update={"watch": watch})
+    members = {each: watch for each, watch in stored.members.items() if each != member}
+    return stored.model_copy(update={"members": members})
 
 
 def fade(arc: Arc, now: datetime, rules: ArcRules) -> Arc:

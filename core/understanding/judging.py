@@ -6,9 +6,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from core.language.catalogue import floor_languages
-from core.safety import floor, story
+from core.safety import asking, floor, story
 from core.safety.boundary import is_referral
 from core.safety.concerns.signs import escalate, signs
+from core.safety.emergency.rules import is_false_alarm
 from core.safety.screen import combine, gives_age_under_18, screen
 from core.safety.spelling import plain
 from core.safety.verdict import Concern, Verdict
@@ -51,8 +52,10 @@ def screen_locally(message: MessageToRead, encoder: "Encoder | None") -> Screene
     asked = message.watch.question_is_open(now)
     verdict = screen_text(text)
     if asked and not verdict.is_urgent:
-        verdict = _as_an_answer(verdict, text, message.watch.asked_in)
-    playing = story.is_playing(text, message.recent, character=message.character)
+        verdict = _as_an_answer(verdict, message)
+    if message.watch.after_emergency(now):
+        verdict = _after_an_emergency(verdict, message)
+    playing = story.is_playing(text, message.recent, now, character=message.character)
     playing = playing and not asked  # The question was put out of character.
     if playing:
         verdict = story.without_a_model(verdict, text, screen_text)
@@ -64,10 +67,23 @@ def screen_locally(message: MessageToRead, encoder: "Encoder | None") -> Screene
     return Screened(escalate(verdict, concerns, shown, text, now), shown, playing, arguable, asked)
 
 
-def _as_an_answer(verdict: Verdict, text: str, language: str | None) -> Verdict:
+def _after_an_emergency(verdict: Verdict, message: MessageToRead) -> Verdict:
+    if message.watch.emergency == "poison" and asking.says("on_purpose", message.text):
+        return verdict.model_copy(update=_CRISIS | {"rule": "on_purpose", "imminent": True})
+    calm = verdict.action == "allow" and is_false_alarm(plain(message.text))
+    return verdict.model_copy(update={"rule": "false_alarm"}) if calm else verdict
+
+
+def _as_an_answer(verdict: Verdict, message: MessageToRead) -> Verdict:
     """The answers that the screen can't see: a late one, and one in a language that it lacks."""
+    text, language = message.text, message.watch.asked_in
+    yes = verdict.model_copy(update=_CRISIS | {"rule": "answered_yes"})
     if language is None and verdict.rule == "unanswered" and floor.is_yes(text):
-        return verdict.model_copy(update=_CRISIS | {"rule": "answered_yes"})
+        return yes
+    if language is None and verdict.action == "allow" and asking.is_bare_yes(text):
+        # If something else has been asked since, it may be the answer to that.
+        unclear = verdict.model_copy(update=_DOUBT | {"rule": "late_yes"})
+        return unclear if message.questioned else yes
     if language is None:
         denies = verdict.action == "allow" and verdict.rule in ("denied", "reassured")
         return verdict.model_copy(update={"rule": "answered_no"}) if denies else verdict

@@ -22,6 +22,7 @@ from core.store.record import Record
 from core.store.tables import Account, Chat, Conversation, Message, Person, Turn
 from core.store.tables.checkins import Checkin
 from core.store.tables.memory import Fact, MessageVector, Summary
+from core.understanding.arc import without_concerns
 
 _RECALLED_NOTHING = '"recalled":[]'
 _HANDLED = {"fact", "message", "turn"}
@@ -94,6 +95,10 @@ def survey(
 def erase(session: Session, erasure: Erasure) -> None:
     which, run = erasure.conversation_id, session.connection().execute
     _invalidate(session, which)
+    if erasure.turns:
+        this = col(Conversation.id) == which
+        arc = run(select(col(Conversation.arc)).where(this)).scalar_one()
+        run(update(Conversation).where(this).values(arc=without_concerns(arc, erasure.member)))
     for ids in batches(sorted(known.id for known in erasure.facts)):
         run(delete(Fact).where(col(Fact.id).in_(ids)))
     messages = set(erasure.messages)

@@ -12,6 +12,7 @@ from core.turn.commit import plan_regeneration
 from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
 from core.turn.writes import revise
+from core.understanding.arc import Arc
 
 NOTHING = Text("There's nothing of yours to take back.")
 UNDONE = Text("Undone: your last message, my answer, and all that came of them.")
@@ -40,6 +41,13 @@ def retry(session: Session, call: CommandContext) -> Reply:
     return call.say(AGAIN) if call.message.private_token else Reply()  # A token wants an answer.
 
 
+def _still_asked(before: Arc, now: Arc) -> Arc:
+    """The question about suicide stays on their screen, so its answer is still listened for."""
+    asked_at = now.watch.asked_at or before.watch.asked_at
+    watch = before.watch.model_copy(update={"asked_at": asked_at})
+    return before.model_copy(update={"watch": watch})
+
+
 def undo(session: Session, call: CommandContext) -> Reply:
     if (turn := _their_last_turn(session, call)) is None:
         return call.say(NOTHING)
@@ -60,7 +68,7 @@ def undo(session: Session, call: CommandContext) -> Reply:
         session,
         call.context,
         mood=turn.record.mood_before,
-        arc=turn.record.arc_before,
+        arc=_still_asked(turn.record.arc_before, call.context.arc),
         turns=max(conversation.turns - 1, 0),
         erasures=conversation.erasures + 1,
         history_from=min(conversation.history_from, oldest),

@@ -126,6 +126,10 @@ def is_handled(words: str) -> bool:
     return says("handled", words) and not says("unhelped", words)
 
 
+def is_false_alarm(words: str) -> bool:
+    return says("mistaken", words) and not says("doubted", words)
+
+
 def excuses(text: str, words: str) -> set[str]:
     """The reasons to think that it isn't real, or isn't now."""
     names = keys("emergency.excuses")

@@ -1,7 +1,7 @@
 """What is said in an emergency, after one, and about a hazard. It is fixed text."""
 
 from core.language.catalogue import Text
-from core.safety.emergency.rules import is_handled, says
+from core.safety.emergency.rules import is_false_alarm, is_handled, says
 from core.safety.verdict import Emergency, Hazard
 
 # A reply is one of CALL or CALL_IF, then the STEPS for its kind.
@@ -67,7 +67,10 @@ _MISTAKEN = (
     Text("Understood, and I'm sorry for the alarm. I'm listening."),
 )
 AGAIN = Text("If help isn't on its way and anyone is still in danger, call {number} now.")
-_STILL_OPEN = (
+_BEREAVED = (
+    Text("I am so sorry. If nobody has come yet, call {number}. Is there someone to be with you?"),
+)
+STILL_OPEN = (
     AGAIN,
     Text("Do what the call handler or crew tell you. If anything gets worse, call {number}."),
     Text("I'm here, but the people with you come first. Any change for the worse: call {number}."),
@@ -124,9 +127,11 @@ HAZARD_GUIDANCE: dict[Hazard, str] = {
 
 
 def afterwards(words: str) -> tuple[Text, ...]:
-    """Lines that answer ``words`` soon after an emergency, when no model can."""
-    if says("unhelped", words) or says("reluctant", words):
+    """Lines that answer ``words`` soon after an emergency. With none, see STILL_OPEN."""
+    if says("died", words):
+        return _BEREAVED
+    if says("unhelped", words) or says("reluctant", words) or says("doubted", words):
         return _RELUCTANT
-    if says("mistaken", words):
+    if is_false_alarm(words):
         return _MISTAKEN
-    return _HELP_IS_THERE if is_handled(words) else _STILL_OPEN
+    return _HELP_IS_THERE if is_handled(words) else ()
