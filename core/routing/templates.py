@@ -27,7 +27,7 @@ TEMPLATES: dict[RouteName, str] = {
     "playful_flirt": "Enjoy it and flirt back lightly. Keep it sweet, never explicit.",
     "calm_deescalation": (
         "Hear them out. If they have been wronged, say so with feeling, and say exactly what is "
-        "galling about it. Don't argue, lecture or tell them to calm down, and don't urge them "
+        "galling about it. Don't argue, lecture or tell them to settle down, and don't urge them "
         "on to anything that they would regret."
     ),
     "relationship_repair": (

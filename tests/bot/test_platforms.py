@@ -206,7 +206,7 @@ async def test_every_command_in_the_menu_is_accepted_and_answered(server, bot):
     server.say(ANA, "the kettle is on")
     await bot.settled(1)
     server.unlimited = True
-    bot.engine.sender._pace = lambda *_: asyncio.sleep(0)
+    bot.engine.sender._pace = lambda *_, **__: asyncio.sleep(0)
     for count, entry in enumerate(MENU, 2):
         before = len(server.sent)
         server.command(ANA, f"/{entry.name}")

@@ -27,6 +27,7 @@ SCRIPT = (
     "我最喜欢吃绿豆糕",
     "My interview is tomorrow at 2pm",
     "/remember I am allergic to peanuts",
+    "/length long",
     "remind me in 2 hours to feed the quokka",
     "/remind every day at 9am buy marzipan",
     "/remind list",

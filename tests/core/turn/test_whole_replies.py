@@ -32,13 +32,13 @@ async def test_the_rules_know_a_piece_when_no_model_reads(model, open_chat, text
 
 
 async def test_a_bad_miss_is_written_again_once_and_then_sent(model, chat):
-    model.replies += [long := "It goes on, " * 5 + " ".join(map(str, range(90))), f"Still. {long}"]
+    model.replies += [long := "It goes on, " * 5 + " ".join(map(str, range(200))), f"Still. {long}"]
     reply = await chat.say("I made soup")
     assert (reply.text, reply.rejections) == (f"Still. {long}", ("too_long", "too_long"))
 
 
 async def test_a_draft_that_only_missed_outlives_an_unsafe_second_one(model, chat):
-    model.replies += [long := " ".join(f"w{n}" for n in range(90)), "I'm a real human."]
+    model.replies += [long := " ".join(f"w{n}" for n in range(200)), "I'm a real human."]
     assert (await chat.say("I made soup")).text == long
 
 
@@ -54,7 +54,7 @@ async def test_length_follows_what_they_write_and_what_they_wish(chat):
         return (await chat.say(text)).directive.max_words
 
     usual = await room()
-    assert await room("I made soup, and " + " ".join(f"leek{n}" for n in range(150))) > 2 * usual
+    assert await room("I made soup, and " + " ".join(f"leek{n}" for n in range(200))) > 2 * usual
     await chat.say("/length long")
     assert await room() > 2 * usual
     await chat.say("/length normal")
