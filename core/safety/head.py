@@ -51,11 +51,9 @@ _ALONE_PENALTY = 1.5  # out of its context a sentence has to say more
 
 
 def threshold(text: str, found: Risk) -> float:
-    """The score from which to ask, in log odds. A remark has to say more than an outpouring."""
-    words = count_words(text)
-    outpouring = clamp((words - _REMARK_WORDS) / (_OUTPOURING_WORDS - _REMARK_WORDS))
-    explained = found.grade is Grade.FIGURE and outpouring < 1
-    return 0.55 - 0.75 * outpouring - 0.5 * found.mortal + 1.4 * explained
+    """The score from which to ask, in log odds. A figure of speech can't explain an outpouring."""
+    explained = found.grade is Grade.FIGURE and count_words(text) < _OUTPOURING_WORDS
+    return 1.4 * explained - 0.5 * found.mortal
 
 
 def pooled(text: str, encoder: Encoder) -> Floats:
