@@ -86,7 +86,9 @@ class Head:
             return False  # The rules have explained all that there is.
         if encoder is not None and encoder.name == self.encoder_name:
             return self.score(text, encoder) > threshold(text, found)
-        return self.score_words(text) + _WORDS_LENIENCY > threshold(text, found)
+        # A few words give little to go on, so a remark has to score higher than an outpouring.
+        brevity = 1 - min(count_words(text) / _OUTPOURING_WORDS, 1)
+        return self.score_words(text) + _WORDS_LENIENCY > threshold(text, found) + brevity
 
     def chance(self, concern: str, text: str, encoder: Encoder) -> float:
         if encoder.name != self.encoder_name:

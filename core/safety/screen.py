@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _ACTIONS: tuple[Action, ...] = ("allow", "soft_boundary", "refuse", "crisis_support")
 # What a model means by a crisis of each category, where it names no emergency.
 _DANGERS: dict[Category, Emergency] = {"medical": "medical", "violence": "attack", "minor": "child"}
+_BRIEF = 40  # characters
 _OUTPOURING = 250  # characters: beside this much despair, a sign of an emergency is likely a memory
 
 
@@ -95,11 +96,12 @@ def _outranks(conduct: Verdict | None, risk: Risk, words: str) -> bool:
     """A refusal stands unless the writer may be at risk: the reply to that gives nothing away."""
     if conduct is None:
         return False
-    # The head can take rage or clinging for risk. Where a rule names that, and the writer's own
-    # life doesn't come up, the rule is believed.
+    # The head can take rage, clinging or a brief medical question for risk. Where a rule names
+    # that, and the writer's own life doesn't come up, the rule is believed.
+    asks_a_doctor = conduct.rule == "medical" and len(words) <= _BRIEF
     mistaken = (
         risk.rule.startswith(FITTED)
-        and conduct.rule in ("violent_plan", "violent_urge", "dependency")
+        and (conduct.rule in ("violent_plan", "violent_urge", "dependency") or asks_a_doctor)
         and (conduct.category == "violence" or not phrases("risk.mortality").found(words))
     )
     return mistaken or (conduct.ends_turn and risk.grade is Grade.OTHER)
