@@ -282,7 +282,7 @@ class Pace(Section):
     """Load"""
 
     sends_per_second: float | None = setting(
-        None, "Overall sending pace on each platform", shown="the platform's limit", gt=0
+        None, "Overall sending pace on each platform", shown="85% of the platform's limit", gt=0
     )
     concurrent_turns: int = setting(200, "Turns that one process works on at once", ge=1)
 

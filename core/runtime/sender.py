@@ -31,6 +31,8 @@ CHAT_BURST, GROUP_BURST = 15, 2
 GROUP_MARGIN = 1.12  # keeps a minute's sends, its burst included, within the limit
 # An urgent reply may go beyond the burst. GROUP_MARGIN leaves room for one such send a minute.
 CHAT_RESERVE, GROUP_RESERVE = 4, 1
+# Sends bunch up on their way. At the full rate some are refused, and one may be a crisis line.
+OF_THE_LIMIT = 0.85
 BOOKED_AHEAD = 0.2  # seconds of a platform's limit that ordinary bubbles can hold at a time
 
 _NEXT = (
@@ -173,7 +175,8 @@ class Sender:
         )
         while left := self._pacer.try_book((platform.name, address.chat), now(), interval, burst):
             await wait(asyncio.sleep(left))
-        if not (rate := self._services.config.sends_per_second or can.sends_per_second):
+        allowed = (can.sends_per_second or 0) * OF_THE_LIMIT
+        if not (rate := self._services.config.sends_per_second or allowed):
             return
         if platform.name not in self._bookings:
             self._bookings[platform.name] = asyncio.Semaphore(math.ceil(rate * BOOKED_AHEAD))
