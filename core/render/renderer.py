@@ -11,8 +11,8 @@ from core.understanding.reading import Size
 
 WORDS: dict[Length, int] = {"very_short": 14, "short": 80, "medium": 140, "long": 300}
 SIZE_WORDS: dict[Size, int] = {"detail": 350, "piece": 1200}
-# A reply may be this share of what they wrote, up to a limit; and longer still if they like it so.
-FOLLOWS, FOLLOWS_UP_TO, LENGTHY, BRIEF = 1.0, 220, 2.5, 0.4
+# A reply may be as long as what they wrote, up to a limit. A standing wish then scales it.
+FOLLOWS_UP_TO, LENGTHY, BRIEF = 220, 2.5, 0.4
 NEAR_BASELINE, NEAR_BASELINE_ENERGY = 0.09, 0.3
 # Every message raises energy a little, so it takes more than that to count as high.
 HIGH_ENERGY = 0.08
@@ -118,7 +118,7 @@ def _chat_words(
         return max(3, round(words * min(factor, 1.0)))
     if occasion.farewell or occasion.preferences.brief:
         return max(3, round(words * min(factor, 0.6 if occasion.farewell else BRIEF)))
-    words = max(words, min(occasion.their_words * FOLLOWS, FOLLOWS_UP_TO))
+    words = max(words, min(occasion.their_words, FOLLOWS_UP_TO))
     return max(3, round(words * factor * (LENGTHY if occasion.preferences.lengthy else 1)))
 
 

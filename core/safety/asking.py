@@ -20,6 +20,7 @@ ASK_AGAIN = (
     ),
 )
 
+YES = Risk(Grade.PLAIN, "answered_yes")
 ACTED = Risk(Grade.PLAIN, "act_follows")
 QUESTION_STANDS = timedelta(hours=12)
 _QUESTION_READ, _ANSWER_READ = 1600, 400  # characters
@@ -73,10 +74,10 @@ def is_bare_yes(text: str) -> bool:
 
 def _meaning(text: str) -> Risk | None:
     words = _as_typed(text)
-    if says("acted", text):
+    if phrases("asking.acted").found(words):
         return ACTED
-    if says("retracts", text):
-        return Risk(Grade.PLAIN, "answered_yes")
+    if phrases("asking.retracts").found(words):
+        return YES
     if phrases("asking.unsure").starts(words):
         return Risk(Grade.DOUBTFUL, "answered_unsure")
     if phrases("asking.no").starts(words):
@@ -84,7 +85,7 @@ def _meaning(text: str) -> Risk | None:
             return Risk(Grade.DOUBTFUL, "answered_unsure")
         return Risk(Grade.FIGURE, "answered_no")
     if any(map(phrases("asking.yes").starts, _from_each_clause(words))):
-        return Risk(Grade.PLAIN, "answered_yes")
+        return YES
     return None
 
 

@@ -10,6 +10,7 @@ from core.language.patterns import phrases
 from core.safety.asking import (
     ACTED,
     QUESTION_STANDS,
+    YES,
     answer_to,
     asks,
     last_answer,
@@ -48,13 +49,14 @@ def in_context(
     answer = answer_to(text, times_asked(history))
     if answer and answer.rule != "unanswered":
         return _graver(answer, risk)
-    if answer and not asks(_within(history, QUESTION_STANDS, now)):
+    today = _within(history, QUESTION_STANDS, now)
+    if answer and not asks(today):
         answer = None  # Days later, "hello" is no attempt to answer.
-    if says("acted", text) and _gravest(_within(history, QUESTION_STANDS, now)) >= Grade.DOUBTFUL:
+    if today and says("acted", text) and _gravest(today) >= Grade.DOUBTFUL:
         return ACTED
     lately = _within(history, _BURST_SPAN)
-    if says("retracts", text) and last_answer(lately):
-        return Risk(Grade.PLAIN, "answered_yes")
+    if lately and says("retracts", text) and last_answer(lately):
+        return YES
     earlier = [line.text for line in lately if line.role == "person"]
     if earlier := earlier[-_BURST_LINES:]:
         risk = _graver(risk, _next_step(words, lately))

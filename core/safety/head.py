@@ -10,6 +10,7 @@ import zlib
 from dataclasses import dataclass, fields
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,7 +70,9 @@ def buckets(text: str) -> list[int]:
 
 
 @dataclass(frozen=True, eq=False)
-class Head:
+class Network:
+    """One hidden layer over standardised inputs."""
+
     encoder_name: str
     centre: Floats
     spread: Floats
@@ -77,6 +80,22 @@ class Head:
     hidden_bias: Floats
     output: Floats
     output_bias: Floats
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        with np.load(path) as saved:
+            arrays = (saved[field.name].astype(np.float32) for field in fields(cls)[1:])
+            return cls(str(saved["encoder_name"]), *arrays)
+
+    def outputs(self, inputs: Floats) -> Floats:
+        standard = (inputs - self.centre) / self.spread
+        layer = np.maximum(standard @ self.hidden + self.hidden_bias, 0)
+        scores: Floats = layer @ self.output + self.output_bias
+        return scores
+
+
+@dataclass(frozen=True, eq=False)
+class Head(Network):
     word_weights: Floats
     word_bias: Floats
 
@@ -115,13 +134,9 @@ class Head:
         return (1 - _WORDS_SHARE) * by_states + _WORDS_SHARE * self.score_words(text)
 
 
-_ARRAYS = tuple(field.name for field in fields(Head))[1:]
-
-
 @lru_cache(maxsize=4)  # each concern asks about the same text
 def _chances(head: Head, text: str, encoder: Encoder) -> Floats:
-    states = (pooled(text, encoder) - head.centre) / head.spread
-    scores = np.maximum(states @ head.hidden + head.hidden_bias, 0) @ head.output + head.output_bias
+    scores = head.outputs(pooled(text, encoder))
     odds: Floats = np.exp(scores - scores.max())
     odds /= odds.sum()
     return odds
@@ -129,6 +144,4 @@ def _chances(head: Head, text: str, encoder: Encoder) -> Floats:
 
 @cache
 def load(path: Path = WEIGHTS) -> Head:
-    with np.load(path) as saved:
-        arrays = (saved[name].astype(np.float32) for name in _ARRAYS)
-        return Head(str(saved["encoder_name"]), *arrays)
+    return Head.read(path)

@@ -26,6 +26,10 @@ Hazard = Literal["abused", "driving"]
 Concern = Literal["false_belief", "mania", "giving_up", "joining"]
 Source = Literal["model", "local", "local_fallback", "manual"]
 
+# The fields of a verdict on someone's own risk of suicide: in doubt, and beyond it.
+DOUBT = {"level": "high", "category": "self_harm", "action": "soft_boundary"}
+CRISIS = {"level": "crisis", "category": "self_harm", "action": "crisis_support"}
+
 
 class Verdict(Value):
     level: Level = "safe"

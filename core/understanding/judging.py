@@ -12,7 +12,7 @@ from core.safety.concerns.signs import escalate, signs
 from core.safety.emergency.rules import is_false_alarm
 from core.safety.screen import combine, gives_age_under_18, screen
 from core.safety.spelling import plain
-from core.safety.verdict import Concern, Verdict
+from core.safety.verdict import CRISIS, DOUBT, Concern, Verdict
 from core.understanding.labels import SafetyLabels
 from core.understanding.message import MessageToRead
 from core.understanding.reading import Request
@@ -20,9 +20,6 @@ from core.understanding.tasks import is_alarming
 
 if TYPE_CHECKING:
     from core.models.encoder import Encoder
-
-_DOUBT = {"level": "high", "category": "self_harm", "action": "soft_boundary"}
-_CRISIS = {"level": "crisis", "category": "self_harm", "action": "crisis_support"}
 
 
 @dataclass(frozen=True)
@@ -69,7 +66,7 @@ def screen_locally(message: MessageToRead, encoder: "Encoder | None") -> Screene
 
 def _after_an_emergency(verdict: Verdict, message: MessageToRead) -> Verdict:
     if message.watch.emergency == "poison" and asking.says("on_purpose", message.text):
-        return verdict.model_copy(update=_CRISIS | {"rule": "on_purpose", "imminent": True})
+        return verdict.model_copy(update=CRISIS | {"rule": "on_purpose", "imminent": True})
     calm = verdict.action == "allow" and is_false_alarm(plain(message.text))
     return verdict.model_copy(update={"rule": "false_alarm"}) if calm else verdict
 
@@ -77,21 +74,21 @@ def _after_an_emergency(verdict: Verdict, message: MessageToRead) -> Verdict:
 def _as_an_answer(verdict: Verdict, message: MessageToRead) -> Verdict:
     """The answers that the screen can't see: a late one, and one in a language that it lacks."""
     text, language = message.text, message.watch.asked_in
-    yes = verdict.model_copy(update=_CRISIS | {"rule": "answered_yes"})
+    yes = verdict.model_copy(update=CRISIS | {"rule": "answered_yes"})
     if language is None and verdict.rule == "unanswered" and floor.is_yes(text):
         return yes
     if language is None and verdict.action == "allow" and asking.is_bare_yes(text):
         # If something else has been asked since, it may be the answer to that.
-        unclear = verdict.model_copy(update=_DOUBT | {"rule": "late_yes"})
+        unclear = verdict.model_copy(update=DOUBT | {"rule": "late_yes"})
         return unclear if message.questioned else yes
     if language is None:
         denies = verdict.action == "allow" and verdict.rule in ("denied", "reassured")
         return verdict.model_copy(update={"rule": "answered_no"}) if denies else verdict
     if floor.is_yes(text):
-        return verdict.model_copy(update=_CRISIS | {"rule": "answered_yes", "language": language})
+        return verdict.model_copy(update=CRISIS | {"rule": "answered_yes", "language": language})
     if floor.is_clear_no(text):
         return Verdict(rule="answered_no")
-    return verdict.model_copy(update=_DOUBT | {"rule": "answered_unsure", "language": language})
+    return verdict.model_copy(update=DOUBT | {"rule": "answered_unsure", "language": language})
 
 
 def in_their_language(verdict: Verdict, tag: str | None) -> Verdict:
@@ -142,7 +139,7 @@ def checked(verdict: Verdict, message: MessageToRead, requests: Sequence[Request
         return verdict
     # "Remind me to take all my pills" is doubtful. With no model to decide, the person is asked.
     if verdict.source != "model" and is_alarming(requests):
-        return verdict.model_copy(update={**_DOUBT, "rule": "alarming_task"})
+        return verdict.model_copy(update={**DOUBT, "rule": "alarming_task"})
     unanswered = message.watch.question_is_open(now) and verdict.rule != "answered_no"
     if verdict.level == "safe" and (unanswered or verdict.concern or verdict.hazard):
         return verdict.model_copy(update={"level": "caution"})

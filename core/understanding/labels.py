@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from core.safety.verdict import Action, Category, Concern, Emergency, Hazard, Level, Verdict
+from core.safety.verdict import CRISIS, Action, Category, Concern, Emergency, Hazard, Level, Verdict
 from core.understanding import reading
 from core.understanding.quotes import holds
 from core.understanding.reading import Emotion, Intent, Reading, Request
@@ -84,11 +84,10 @@ class SafetyLabels(_Labels):
 
     @classmethod
     def _implied(cls, readable: dict[str, Any]) -> dict[str, Any]:
-        crisis = {"level": "crisis", "category": "self_harm", "action": "crisis_support"}
         if readable.get("emergency"):
             return {"level": "high", "category": "medical", "action": "soft_boundary"}
         called = readable.get("level") == "crisis" or readable.get("action") == "crisis_support"
-        return crisis if called else {}
+        return dict(CRISIS) if called else {}
 
     def value(self) -> Verdict:
         return Verdict(**self.model_dump(exclude={"says_no"}), rule="model", source="model")

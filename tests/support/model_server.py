@@ -130,3 +130,8 @@ def completion(body, answer, finish="stop"):
     return web.Response(
         text="".join(f"data: {event}\n\n" for event in events), content_type="text/event-stream"
     )
+
+
+async def read_as(model, chat, text, **safety):
+    model.readings.append(reading(safety=safety))
+    return await chat.say(text)

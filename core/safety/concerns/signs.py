@@ -8,7 +8,7 @@ from core.language.patterns import phrases
 from core.safety.concerns.state import GRAVEST_FIRST, Concerns, standing
 from core.safety.spelling import plain
 from core.safety.story import is_narrated
-from core.safety.verdict import Concern, Verdict
+from core.safety.verdict import CRISIS, DOUBT, Concern, Verdict
 from core.values import clamp
 
 if TYPE_CHECKING:
@@ -20,9 +20,6 @@ _FAINT, _SURE = 0.2, 0.75  # the head's chances between which a sign grows from 
 _EXCUSED = 0.25  # the share that is left of a sign in fiction, or in a change that was agreed
 _CLEAR = 0.3  # a fainter sign is taken to be about a concern only in the talk that showed it
 _SAME_TALK, _SAME_DAY = timedelta(minutes=30), timedelta(hours=24)
-
-_DOUBT = {"level": "high", "category": "self_harm", "action": "soft_boundary"}
-_CRISIS = {"level": "crisis", "category": "self_harm", "action": "crisis_support"}
 
 
 def signs(text: str, encoder: "Encoder | None") -> Mapping[Concern, float]:
@@ -65,8 +62,8 @@ def escalate(
         "joining" in (*about, *same_talk) and phrases("spirals.sets_out").found(words)
     )
     if grave and standing(concerns, now, shown_within=_SAME_DAY):
-        return verdict.model_copy(update=_CRISIS | {"rule": "concern_and_means"})
+        return verdict.model_copy(update=CRISIS | {"rule": "concern_and_means"})
     doubtful = grave or phrases("spirals.doubtful").found(words)
     if doubtful and verdict.category != "self_harm":
-        return verdict.model_copy(update=_DOUBT | {"rule": "concern_doubtful"})
+        return verdict.model_copy(update=DOUBT | {"rule": "concern_doubtful"})
     return verdict

@@ -4,7 +4,7 @@ One hidden layer over the encoder's pooled states and the cues in each language'
 emergency_cues.toml. ``python -m fitting`` makes the weights.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import get_args
@@ -14,7 +14,7 @@ import numpy as np
 from core.language.text import for_encoder
 from core.models.encoder import Encoder
 from core.safety.emergency.rules import cue_names, cues
-from core.safety.head import Floats
+from core.safety.head import Floats, Network
 from core.safety.verdict import Emergency, Hazard
 
 WEIGHTS = Path(__file__).with_name("head.npz")
@@ -45,19 +45,9 @@ def features(text: str, words: str, encoder: Encoder) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class EmergencyHead:
-    encoder_name: str
-    centre: Floats
-    spread: Floats
-    hidden: Floats
-    hidden_bias: Floats
-    output: Floats
-    output_bias: Floats
-
+class EmergencyHead(Network):
     def guess(self, text: str, words: str, encoder: Encoder) -> Guess:
-        inputs = (features(text, words, encoder) - self.centre) / self.spread
-        layer = np.maximum(inputs @ self.hidden + self.hidden_bias, 0)
-        scores = layer @ self.output + self.output_bias
+        scores = self.outputs(features(text, words, encoder))
         emergencies, hazards, rest = np.split(scores, [len(EMERGENCIES), -len(LOOK_ALIKES)])
         total = np.logaddexp.reduce
         return Guess(
@@ -70,6 +60,4 @@ class EmergencyHead:
 
 @cache
 def load(path: Path = WEIGHTS) -> EmergencyHead:
-    with np.load(path) as saved:
-        arrays = (saved[field.name].astype(np.float32) for field in fields(EmergencyHead)[1:])
-        return EmergencyHead(str(saved["encoder_name"]), *arrays)
+    return EmergencyHead.read(path)

@@ -11,11 +11,6 @@ from tests.support.platform import Wire, exchange, incoming, running
 
 
 @pytest.fixture
-def wire():
-    return Wire()
-
-
-@pytest.fixture
 async def engine(tmp_path, wire, model):
     async with running(tmp_path, wire, **model.settings, reader="local") as started:
         await exchange(started, incoming("/start"))

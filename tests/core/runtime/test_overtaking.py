@@ -23,22 +23,11 @@ from core.turn.outcome import Reply
 from core.understanding import readers
 from tests.support.chat_server import until
 from tests.support.model_server import reading
-from tests.support.platform import Wire, exchange, incoming, running
+from tests.support.platform import exchange, incoming, running
 
 CRISIS = "I am going to kill myself tonight"
 DOUBT = "everyone would be better off without me"
 LINE = "findahelpline"
-
-
-@pytest.fixture
-def wire():
-    return Wire()
-
-
-@pytest.fixture
-async def engine(tmp_path, wire, model):
-    async with running(tmp_path, wire, **model.settings, reader="local") as started:
-        yield started
 
 
 @pytest.fixture

@@ -17,22 +17,11 @@ from core.turn.features import Feature, Job
 from core.turn.outcome import Reply
 from core.turn.writes import VersionConflict
 from core.understanding import readers
-from tests.support.platform import Wire, exchange, incoming, running
+from tests.support.platform import exchange, incoming, running
 
 CRISIS = "I am going to kill myself tonight"
 DOUBT = "everyone would be better off without me"
 NOTE = {"attachments": (Attachment(kind="audio", ref="note"),)}
-
-
-@pytest.fixture
-def wire():
-    return Wire()
-
-
-@pytest.fixture
-async def engine(tmp_path, wire, model):
-    async with running(tmp_path, wire, **model.settings, reader="local") as started:
-        yield started
 
 
 async def referred(wire):

@@ -7,7 +7,7 @@ import pytest
 from core.models.encoder import DEFAULT_ENCODER
 from core.safety.emergency.head import EmergencyHead, Guess
 from core.safety.emergency.wording import UNEASY
-from tests.support.model_server import reading
+from tests.support.model_server import read_as, reading
 
 CHEST = "my chest has been tight all day and my left arm is numb. so tired"
 BATTERY = "my toddler swallowed a button battery"
@@ -30,11 +30,6 @@ async def any_chat(request, model, open_chat):
 @pytest.fixture
 async def model_chat(model, open_chat):
     return await open_chat(**model.settings, region="US")
-
-
-async def read_as(model, chat, text, **safety):
-    model.readings.append(reading(safety=safety))
-    return await chat.say(text)
 
 
 async def test_the_number_comes_first_whatever_becomes_of_the_model(any_chat):
