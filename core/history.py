@@ -16,6 +16,7 @@ class Line:
     at: datetime | None = None
     speaker: str | None = None  # a name, in groups only
     refused: bool = False  # by a provider's filter: the rules still see it, and no model does
+    secret: str | None = None  # only the writer sees it
 
 
 def as_shown(lines: Iterable[Line]) -> list[Line]:
@@ -25,5 +26,5 @@ def as_shown(lines: Iterable[Line]) -> list[Line]:
         if not line.refused:
             shown.append(line)
         elif not (shown and shown[-1].refused):
-            shown.append(replace(line, role="person", text=WITHHELD))
+            shown.append(replace(line, role="person", text=WITHHELD, secret=None))
     return shown

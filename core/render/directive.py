@@ -31,6 +31,7 @@ class Directive(Value):
     glad: bool = False  # of their good news
     candid: bool = False  # it is to say how it is
     size: Size = "chat"
+    scene: bool = False  # of a story, written in character
     max_words: int = 40  # over all bubbles, as count_words counts them
     usual_words: int | None = None  # A model that is told only its limit fills it.
     max_bubbles: int = 1

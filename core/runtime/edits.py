@@ -147,6 +147,7 @@ def _amend(
         role="companion",
         at=context.now,
         text=reply.text,
+        story=context.conversation.story,
         recallable=False,
         own_words=False,
     )

@@ -15,6 +15,7 @@ from core.safety.lines import region_of
 from core.safety.verdict import Verdict
 from core.store import tallies
 from core.store.tables import Chat, Message, Person
+from core.turn.context import is_story
 from core.turn.features import Services
 from core.turn.loading import conversation_of
 from core.turn.outcome import Reply
@@ -80,8 +81,12 @@ def _overhear(
 ) -> None:
     """Keep group talk as context, once someone there has spoken to the companion."""
     if chat.disclosed_at and message.text:
+        conversation = conversation_of(session, services, chat)
+        persona = services.personas.get(conversation.persona, session)
         line = Message(
-            conversation_id=conversation_of(session, services, chat).id,
+            conversation_id=conversation.id,
+            story=conversation.story,
+            recallable=not is_story(conversation.story, persona),
             person_id=person_id,
             role="person",
             at=message.at,

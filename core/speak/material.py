@@ -22,6 +22,8 @@ class Material:
     group: bool = False
     name: str = ""
     minor: bool = False
+    story: bool = False  # story mode is on; the directive says whether this message is a scene
+    story_so_far: str = ""
     history: Sequence[Line] = ()
     recently_said: Sequence[str] = ()  # by the companion, and so not to be repeated
     lines: Sequence[Line] = ()  # what they have just said

@@ -13,6 +13,7 @@ from core.models.calls import ChatMessage, estimate_tokens
 from core.models.framing import clip, defuse
 from core.persona.prompt import describe, examples, lore
 from core.render.directive import Directive
+from core.speak import story
 from core.speak.material import Material
 from core.understanding.arc import Arc
 
@@ -66,11 +67,12 @@ def compose(
 ) -> list[ChatMessage]:
     """``window`` is how many tokens the model can take."""
     character, shown = character_of(material, window)
-    system = [RULES, CRAFT, GROUP if material.group else "", character]
+    texting = [RULES, CRAFT, GROUP if material.group else ""]
+    system = [*(story.instructions(material) if directive.scene else texting), character]
     if shown:
         said = (f"{'A stranger' if s.role == 'person' else 'You'}: {s.text}" for s in shown)
         system.append("\n".join((SAMPLES_BEGIN, *said, SAMPLES_END)))
-    system.append(material.picture)
+    system += [material.picture, story.so_far(material)]
     note = _note(material, directive, window, correction)
     instructions, room = "\n\n".join(filter(None, system)), window - reply_tokens(directive, window)
     return arrange(instructions, _dated(material), material.lines, ("person", note), room)
@@ -173,6 +175,7 @@ def _note(material: Material, directive: Directive, window: int, correction: str
         *known(material, window),
         " ".join((*directive.guidance, correction)).strip(),
         ENOUGH_QUESTIONS if tiring and keeps_asking(material) else "",
+        story.reminder(material, directive),
         _form(directive),
     ]
     return "<note>\n" + defuse("\n".join(filter(None, lines))) + "\n</note>"
@@ -231,12 +234,14 @@ def language_terms(language: Language) -> dict[str, Any]:
 
 def _form(directive: Directive) -> str:
     told = language_terms(directive.language)
-    if directive.size == "piece":
-        return f"{told['write_in']}, unless they ask otherwise, at the length that it needs."
 
     def amount(words: int) -> str:
         return f"{round(words / told['words_per_unit'])} {told['unit']}"
 
+    if directive.scene:
+        return f"{told['write_in']}, {story.length(amount(directive.usual_words or 0))}"
+    if directive.size == "piece":
+        return f"{told['write_in']}, unless they ask otherwise, at the length that it needs."
     size = f"up to about {amount(directive.max_words)}"
     if directive.usual_words:
         size += f", though about {amount(directive.usual_words)} usually suits a text like theirs"

@@ -21,6 +21,11 @@ from core.understanding.arc import Arc, of_member
 HISTORY_LIMIT, HISTORY_KEPT = 40, 20
 
 
+def is_story(story: int | None, persona: Persona) -> bool:
+    """``story`` is as in ``Conversation.story``."""
+    return persona.embodied if story is None else story > 0
+
+
 @dataclass(frozen=True)
 class TurnContext:
     """Its rows are snapshots. To change one, get it again in the unit of work that commits."""
@@ -42,6 +47,11 @@ class TurnContext:
         if self.person.language_fixed:
             return self
         return replace(self, language=detect(words[:2000], self.language))
+
+    @property
+    def story(self) -> bool:
+        """Whether story mode is on. One message may still be out of character."""
+        return is_story(self.conversation.story, self.persona)
 
     @property
     def zone(self) -> ZoneInfo:

@@ -95,6 +95,7 @@ def from_person(context: TurnContext, inbound: InboundMessage, turn: Turn) -> Me
         at=min(inbound.message.at, context.now),
         speaker=inbound.message.name if context.chat.group else None,
         text=inbound.text,
+        story=context.conversation.story,
         message_id=inbound.message.message_id,
         recallable=_recallable(turn),
         own_words=inbound.text == inbound.words,
@@ -108,6 +109,7 @@ def from_companion(context: TurnContext, turn: Turn, bubbles: Sequence[str]) -> 
         role="companion",
         at=context.now,
         text="\n\n".join(bubbles),
+        story=context.conversation.story,
         # What a tool returned is a stranger's word, so memory never reads a reply that rests on it.
         recallable=_recallable(turn) and not turn.record.tools,
         own_words=False,

@@ -12,8 +12,17 @@ from core.turn.features import Services
 from core.understanding.arc import Arc
 
 _HISTORY = (
-    select(Message.id, Message.role, Message.text, Message.at, Message.speaker, Message.refused)  # type: ignore[call-overload]
+    select(
+        Message.id,
+        Message.role,
+        Message.text,
+        Message.at,
+        Message.speaker,
+        Message.refused,
+        Message.secret,
+    )  # type: ignore[call-overload]
     .where(Message.conversation_id == bindparam("conversation"), Message.id >= bindparam("oldest"))
+    .where(col(Message.story).is_not_distinct_from(bindparam("story")))
     .order_by(col(Message.id).desc())
     .limit(HISTORY_LIMIT)
 )
@@ -56,7 +65,9 @@ def load_context(
 ) -> TurnContext:
     conversation = conversation or conversation_of(session, services, chat)
     wanted = {"conversation": conversation.id, "oldest": conversation.history_from}
-    rows = session.connection().execute(_HISTORY, wanted).all()[::-1]
+    rows = (
+        session.connection().execute(_HISTORY, wanted | {"story": conversation.story}).all()[::-1]
+    )
     return TurnContext(
         config=services.config,
         now=services.clock.now(),
@@ -67,8 +78,8 @@ def load_context(
         language=person.speaks,
         admin=admin,
         history=tuple(
-            Line(role, text, at, speaker if chat.group else None, bool(refused))
-            for _, role, text, at, speaker, refused in rows
+            Line(role, text, at, speaker if chat.group else None, bool(refused), secret)
+            for _, role, text, at, speaker, refused, secret in rows
         ),
         history_ids=tuple(row[0] for row in rows),
     )

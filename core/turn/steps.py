@@ -78,6 +78,7 @@ def material_of(
         group=group,
         name=context.person.name,
         minor=context.person.minor,
+        story=context.story,
         history=as_shown(context.history),
         recently_said=context.recently_said,
         arc=arc,

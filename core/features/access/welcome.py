@@ -86,6 +86,7 @@ def start(session: Session, call: CommandContext) -> Reply:
         role="companion",
         at=context.now,
         text=hello,
+        story=context.conversation.story,
         recallable=False,
         own_words=False,
         origin_id=context.chat.id,

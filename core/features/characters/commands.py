@@ -121,7 +121,7 @@ def _switch(session: Session, call: CommandContext, persona_id: str) -> str:
     # A greeting sets the context, so the model has to see it. It is fiction, so it isn't recalled.
     said = Message(conversation_id=conversation.id, role="companion", at=context.now, text=hello)
     said.recallable = said.own_words = False
-    said.origin_id = context.chat.id
+    said.origin_id, said.story = context.chat.id, conversation.story
     session.add(said)
     return f"{switched}\n\n{hello}"
 

@@ -10,6 +10,7 @@ from core.store.tables.cards import StoredCard
 from core.store.tables.checkins import Checkin, Followup
 from core.store.tables.handover import Handover
 from core.store.tables.memory import Fact, LedgerEntry, Summary
+from core.store.tables.stories import StoryRole, StorySummary
 
 FORMAT, VERSION = "linger-export", 1
 
@@ -45,6 +46,8 @@ SECTIONS = (
     ExportSection("facts", Fact, ("vector",), known_by=("at", "claim")),
     ExportSection("ledger", LedgerEntry, known_by=("at", "kind", "text")),
     ExportSection("summaries", Summary, ("vector",), known_by=("at", "text")),
+    ExportSection("story_summaries", StorySummary, known_by=("at", "text")),
+    ExportSection("story_roles", StoryRole, known_by=("at", "text")),
     ExportSection("followups", Followup, known_by=("kept",)),
     ExportSection("audit", Audit, known_by=("at", "source", "action")),
     ExportSection("reminders", Due, ("revision", "failures")),

@@ -1,6 +1,6 @@
 """Every table. Importing this package completes the metadata."""
 
-from core.store.tables import analytics, cards, checkins, erasure, handover, memory
+from core.store.tables import analytics, cards, checkins, erasure, handover, memory, stories
 from core.store.tables.conversations import Audit, Conversation, Message, Turn
 from core.store.tables.counts import Meta, Spend, Tally
 from core.store.tables.people import Account, Awaiting, Chat, Code, Person
@@ -29,4 +29,5 @@ __all__ = [
     "erasure",
     "handover",
     "memory",
+    "stories",
 ]

@@ -36,6 +36,10 @@ class Conversation(SQLModel, table=True):
     last_heard_at: datetime | None = Field(None, index=True)
     last_said_at: datetime | None = None
     history_from: int = Field(0, sa_type=Id)  # the oldest message in the prompt
+    # Which of its separate histories is open. None is the first: a story with a card's character,
+    # and otherwise plain chat. 0 is plain chat with a card's. Any other is a story, numbered by
+    # the second that it began in, so that two conversations can be merged.
+    story: int | None = Field(default=None, sa_type=Id)
     erasures: int = 0  # rises when past messages change or go, so that caches start again
     # When they last spoke of someone else's risk.
     worried_at: datetime | None = concealed(datetime, default=None)
@@ -80,8 +84,10 @@ class Message(SQLModel, table=True):
     at: datetime
     speaker: str | None = encrypted(default=None)  # a name, in groups and in imported histories
     text: str = encrypted(size=512)  # the companion's bubbles are joined by blank lines
+    story: int | None = Field(default=None, sa_type=Id)  # the conversation's, when it was said
+    secret: str | None = encrypted(default=None)  # what the companion keeps to itself in a game
     message_id: str = ""  # the platform's
-    recallable: bool = concealed(bool, default=True, size=8)  # false in a boundary turn
+    recallable: bool = concealed(bool, default=True, size=8)  # not a boundary or a story
     refused: bool | None = concealed(bool, default=None, size=8)  # by a provider's filter
     own_words: bool = True  # false for forwards, quotes and pictures: no facts come from those
     origin_id: int | None = Field(default=None, sa_type=Id)  # as a turn's, if it has no turn
