@@ -6,16 +6,17 @@ from statistics import fmean
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
-from sqlalchemy import bindparam, func
+from sqlalchemy import bindparam, func, or_
 from sqlmodel import Session, col, select
 
 from bot.dashboard.site import Site
+from core.features.admin.alerts import Alert, alert
 from core.features.analytics.outcomes import feeling
 from core.language.catalogue import Language
 from core.language.text import fold
 from core.mood.state import Mood
 from core.mood.step import advance
-from core.store.tables import Chat, Conversation, Person, Turn
+from core.store.tables import Chat, Conversation, Message, Person, Turn
 from core.understanding.arc import Arc, ArcRules, fade
 from core.understanding.reading import EmotionName
 
@@ -40,6 +41,7 @@ class Chip(BaseModel):
     faded: bool = Field(description="It has returned to neutral since")
     trend: Trend
     feelings: list[float] = Field(description="Their last turns, from -1 to 1, oldest first")
+    alert: Alert | None = Field(description="A crisis or the like, which is shown instead")
 
 
 class ConversationRow(BaseModel):
@@ -71,7 +73,9 @@ def trend(feelings: Sequence[float]) -> Trend:
     return "sinking" if change <= -TREND_STEP and feelings[-1] < 0 else "steady"
 
 
-def chip(arc: Arc, recent: Sequence[Any], now: datetime, rules: ArcRules) -> Chip:
+def chip(
+    arc: Arc, recent: Sequence[Any], grave: Alert | None, now: datetime, rules: ArcRules
+) -> Chip:
     """``recent`` are their last turns, oldest first.
 
     The arc holds on to a strong emotion, whereas whoever scans the list wants the latest one,
@@ -82,15 +86,21 @@ def chip(arc: Arc, recent: Sequence[Any], now: datetime, rules: ArcRules) -> Chi
     if felt and not (corrected and corrected.at >= felt.at):
         latest = Arc(primary=felt.emotion, intensity=felt.intensity, as_of=felt.at)
         arc = fade(latest, recent[-1].at, rules)
-    feelings = [round(feeling(turn.valence, turn.intensity) or 0.0, 2) for turn in recent]
+    points = [
+        (turn.at, round(feeling(turn.valence, turn.intensity) or 0.0, 2), turn.intent)
+        for turn in recent
+    ]
+    if grave:
+        points = sorted([*points, (grave.at, -1.0, None)], key=lambda point: point[0])[-RECENT:]
+        if max((each.at for each in (felt, corrected) if each), default=grave.at) <= grave.at:
+            arc = Arc()  # What they felt before it says nothing of how they are.
     return Chip(
         emotion=arc.primary,
         intensity=arc.intensity,
         faded=fade(arc, now, rules).primary != arc.primary,
-        trend=trend(
-            [f for f, turn in zip(feelings, recent, strict=True) if turn.intent != "farewell"]
-        ),
-        feelings=feelings,
+        trend=trend([level for _, level, intent in points if intent != "farewell"]),
+        feelings=[level for _, level, _ in points],
+        alert=grave,
     )
 
 
@@ -111,7 +121,7 @@ def listing(
     with site.reading() as session:
         now, wanted = site.now(session), spoken_in(persona, platform)
         if name := fold(name):
-            wanted.append(col(Conversation.id).in_(_named(session, name)))
+            wanted.append(_named(session, name))
         total = session.exec(select(func.count(col(Conversation.id))).where(*wanted)).one()
         latest = col(Conversation.last_heard_at).desc(), col(Conversation.id).desc()
         page = select(Conversation.id).where(*wanted).order_by(*latest).offset(offset).limit(limit)
@@ -140,6 +150,8 @@ def entry(
     turns = session.connection().execute(_RECENT, {"conversation": conversation.id}).all()
     recent = [turn for turn in turns if turn.valence][:RECENT]
     persona = site.personas.get(conversation.persona, session)
+    owner = person or chat
+    grave = alert(conversation, owner.crisis_at if owner else None, now)
     return ConversationRow(
         id=conversation.id,
         name=person.name if person else chat.chat if chat else "",
@@ -149,18 +161,33 @@ def entry(
         persona_names=site.persona_names(conversation.persona, session),
         turns=conversation.turns,
         last_heard_at=conversation.last_heard_at,
-        chip=chip(conversation.arc, recent[::-1], now, ArcRules.of(site.config)),
+        chip=chip(conversation.arc, recent[::-1], grave, now, ArcRules.of(site.config)),
         mood=advance(conversation.mood, now, persona.temperament),
     )
 
 
-def _named(session: Session, name: str) -> list[int]:
-    """Names are encrypted, so the database can't search them."""
-    run = session.connection().execute
-    people = select(Conversation.id, Person.name).join_from(Conversation, Person)
-    groups = select(Conversation.id, Chat.chat).join(Chat, col(Chat.id) == Conversation.group_id)
-    rows = (*run(people), *run(groups))
-    found = (
-        each for each, known in rows if name in (known.lower() if known.isascii() else fold(known))
+def _named(session: Session, name: str) -> Any:
+    """Of those with this name, and the groups that they wrote in.
+
+    Names are encrypted, so the database can't search them.
+    """
+
+    def matching(*columns: Any) -> list[int]:
+        rows = session.connection().execute(select(*columns))
+        found = (
+            each
+            for each, known in rows
+            if name in (known.lower() if known.isascii() else fold(known))
+        )
+        return sorted(found, reverse=True)[:MOST_MATCHES]
+
+    people = matching(Person.id, Person.name)
+    groups = select(Conversation.id).where(col(Conversation.group_id).is_not(None))
+    wrote = select(Message.id).where(
+        Message.conversation_id == Conversation.id, col(Message.person_id).in_(people)
     )
-    return sorted(found, reverse=True)[:MOST_MATCHES]
+    return or_(
+        col(Conversation.person_id).in_(people),
+        col(Conversation.group_id).in_(matching(Chat.id, Chat.chat)),
+        col(Conversation.id).in_(groups.where(wrote.exists()).correlate(None)),
+    )

@@ -18,7 +18,7 @@ from core.language.catalogue import Language, languages
 from core.mood.state import Axes
 from core.routing.route import Stage
 from core.store.record import Record
-from core.store.tables import Audit, Conversation, Message, Turn
+from core.store.tables import Audit, Conversation, Message, Person, Turn
 from core.understanding.arc import ArcRules, fade, observe
 
 AUDITED = 50
@@ -39,6 +39,7 @@ class Step(BaseModel):
     id: int
     at: datetime
     kind: str
+    speaker: str | None = Field(None, description="In a group, who was answered")
     rating: int = 0
     feeling: float | None = Field(description="The person's emotion in this turn, from -1 to 1")
     arc: Felt = Field(description="Their arc after it")
@@ -81,6 +82,8 @@ class Panel(BaseModel):
 
 def arc_after(record: Record, at: datetime, rules: ArcRules) -> Felt:
     before, emotion = record.arc_before, record.emotion
+    if record.safety and record.safety.is_urgent:
+        return Felt(primary="neutral", intensity=0)
     arc = observe(before, emotion, at, rules) if emotion else fade(before, at, rules)
     return Felt(primary=arc.primary, intensity=arc.intensity)
 
@@ -110,13 +113,15 @@ def panel(site: Site, conversation_id: int, before: int | None, limit: int) -> P
                 for each in reversed(noted)
             ],
             audit=_audit(session, conversation_id, shown=shown),
-            turns=_steps(site, session, list(rows[:limit])[::-1]),
+            turns=_steps(site, session, list(rows[:limit])[::-1], group=listed.group),
             earlier=len(rows) > limit,
         )
 
 
-def _steps(site: Site, session: Session, turns: list[Turn]) -> list[Step]:
+def _steps(site: Site, session: Session, turns: list[Turn], *, group: bool) -> list[Step]:
     shown, lines = site.config.dashboard_text, defaultdict(list)
+    members = col(Person.id).in_({turn.person_id for turn in turns})
+    names = dict(session.exec(select(Person.id, Person.name).where(members)).all()) if group else {}
     if shown:
         said = select(Message).where(col(Message.turn_id).in_([turn.id for turn in turns]))
         for message in session.exec(said.order_by(col(Message.id))):
@@ -127,6 +132,7 @@ def _steps(site: Site, session: Session, turns: list[Turn]) -> list[Step]:
             id=turn.id,
             at=turn.at,
             kind=turn.kind,
+            speaker=names.get(turn.person_id or 0),
             rating=turn.rating,
             feeling=feeling(turn.valence, turn.intensity),
             arc=arc_after(turn.record, turn.at, ArcRules.of(site.config)),

@@ -6,6 +6,7 @@ That database lies in a temporary folder, under a key that exists only in this p
 import asyncio
 import contextlib
 import secrets
+import shutil
 import tempfile
 import time
 from dataclasses import dataclass, field
@@ -15,21 +16,25 @@ from typing import TYPE_CHECKING, Annotated
 
 from fastapi import HTTPException
 from pydantic import BaseModel, ConfigDict, Field, SecretStr
-from sqlmodel import Session, col, select
+from sqlmodel import Session, select
 
 from bot.dashboard.panel import Felt, PanelLine, Step, arc_after
 from bot.dashboard.site import Site
 from core.config import Config
 from core.features.analytics.outcomes import feeling
+from core.language.catalogue import Language, languages
 from core.language.text import clean
 from core.models.local import is_off
 from core.mood.state import Axes, Mood
 from core.mood.step import advance, at_rest
 from core.persona.definition import BUILT_IN
+from core.persona.library import FOLDER
 from core.persona.persona import Persona
 from core.store.encryption import new_secret
 from core.store.folder import open_store
-from core.store.tables import Conversation
+from core.store.tables import Chat
+from core.turn.features import Services
+from core.turn.loading import conversation_of
 from core.understanding.arc import ArcRules
 
 if TYPE_CHECKING:
@@ -60,6 +65,7 @@ class PlaygroundScript(BaseModel):
 class PlaygroundResult(BaseModel):
     session: str
     now: datetime
+    character: dict[Language, str] = Field(description="Who answers now, by name")
     baseline: Axes
     mood: Mood = Field(description="After the last line")
     turns: list[Step]
@@ -68,7 +74,6 @@ class PlaygroundResult(BaseModel):
 @dataclass
 class _Sandbox:
     companion: "Companion"
-    persona: Persona
     now: datetime
     stack: contextlib.AsyncExitStack
     lines: int = 0
@@ -98,11 +103,14 @@ class Playground:
                 raise HTTPException(409, f"A session takes {MOST_LINES} lines. Start a new one.")
             sandbox.lines, sandbox.used = sandbox.lines + len(script.lines), time.monotonic()
             steps = [step for move in script.lines for step in await self._move(sandbox, move)]
+            services = sandbox.companion._services
+            persona, mood = await services.store.run(lambda session: _answering(session, services))
             return PlaygroundResult(
                 session=name,
                 now=sandbox.now,
-                baseline=sandbox.persona.temperament.home,
-                mood=await sandbox.companion._services.store.run(lambda s: _mood(s, sandbox)),
+                character={each: persona.name(each) for each in languages()},
+                baseline=persona.temperament.home,
+                mood=mood,
                 turns=steps,
             )
 
@@ -133,7 +141,7 @@ class Playground:
 
             name, now = secrets.token_urlsafe(12), self._site.clock.now()
             companion = await stack.enter_async_context(open_companion(config, now))
-            self._sandboxes[name] = _Sandbox(companion, persona, now, stack.pop_all())
+            self._sandboxes[name] = _Sandbox(companion, now, stack.pop_all())
         return name
 
     def _prepare(self, folder: Path, persona: Persona) -> Config:
@@ -145,6 +153,8 @@ class Playground:
             source = self._site.personas.source(persona)
             chosen = str(folder / f"persona.{source.format}")
             Path(chosen).write_bytes(source.data)
+        if (real.data_dir / FOLDER).is_dir():  # for /persona to choose from
+            shutil.copytree(real.data_dir / FOLDER, folder / FOLDER)
         own = {
             "data_dir": folder,
             "database_url": None,
@@ -191,14 +201,14 @@ class Playground:
         )
 
 
-def _mood(session: Session, sandbox: _Sandbox) -> Mood:
-    temperament = sandbox.persona.temperament
-    found = session.exec(select(Conversation).order_by(col(Conversation.id).desc())).first()
-    return (
-        advance(found.mood, sandbox.now, temperament)
-        if found
-        else at_rest(temperament, sandbox.now)
-    )
+def _answering(session: Session, services: Services) -> tuple[Persona, Mood]:
+    """The character of the sandbox's one chat, which /persona may have changed, and its mood."""
+    chat, now = session.exec(select(Chat)).first(), services.clock.now()
+    if chat is None:
+        return services.personas.default, at_rest(services.personas.default.temperament, now)
+    conversation = conversation_of(session, services, chat)
+    persona = services.personas.get(conversation.persona, session)
+    return persona, advance(conversation.mood, now, persona.temperament)
 
 
 def _has_encoder(config: Config) -> bool:

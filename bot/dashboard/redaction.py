@@ -14,7 +14,7 @@ _LABELS: dict[str, Any] = {
     **_fields("format event variant mood_before mood arc_before author repairs rejections"),
     **_fields("fallbacks guess_held timings_ms usage tools"),
     "safety": _fields("level category action rule source about_other says_minor asks_if_ai")
-    | _fields("imminent"),
+    | _fields("imminent emergency"),
     "intent": _fields("primary need action expects_question confidence source"),
     "emotion": _fields("primary intensity confidence valence arousal tone source")
     | _fields("needs_comfort needs_deescalation needs_clarification"),

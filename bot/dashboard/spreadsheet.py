@@ -58,10 +58,11 @@ def _measures(figures: Figures | RouteFigures) -> Iterator[tuple[str, Any]]:
 
 def conversation_rows(entries: Iterable[ConversationRow]) -> Iterator[Row]:
     plain = ("id", "name", "group", "platform", "persona", "turns", "last_heard_at")
-    yield *plain, "emotion", "intensity", "trend", "state"
+    yield *plain, "emotion", "intensity", "trend", "state", "alert"
     for each in entries:
         chip = each.chip.emotion, each.chip.intensity, each.chip.trend
-        yield *(getattr(each, name) for name in plain), *chip, each.mood.state
+        alert = each.chip.alert.kind if each.chip.alert else None
+        yield *(getattr(each, name) for name in plain), *chip, each.mood.state, alert
 
 
 _RECORDED = {
@@ -80,14 +81,14 @@ _RECORDED = {
 
 
 def turn_rows(steps: Iterable[Step]) -> Iterator[Row]:
-    yield "id", "at", "kind", "rating", *_RECORDED, "person", "companion"
+    yield "id", "at", "kind", "rating", *_RECORDED, "person", "companion", "speaker"
     for step in steps:
         said = (
             "\n".join(line.text for line in step.lines or () if line.role == role)
             for role in ("person", "companion")
         )
         recorded = (_at(step.record, path) for path in _RECORDED.values())
-        yield step.id, step.at, step.kind, step.rating, *recorded, *said
+        yield step.id, step.at, step.kind, step.rating, *recorded, *said, step.speaker
 
 
 def _at(value: Any, path: str) -> Any:

@@ -43,7 +43,7 @@ export function analytics(page, about, signal) {
   const tools = h(
     ".tools",
     h(".segments", { role: "radiogroup", "aria-label": t("period") }, periods),
-    filters(about, query, ask),
+    filters(about, query, ask, signal),
     downloadButton("analytics.csv", () => query),
   );
   swap(page, h(".sheet", h("header.heading", h("h1", t("analytics")), tools), body));

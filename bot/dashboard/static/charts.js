@@ -25,6 +25,10 @@ const AXIS_WIDTH = 34;
 export const valenceOf = (emotion) =>
   emotion === "neutral" ? "neutral" : POSITIVE.has(emotion) ? "positive" : "negative";
 
+/** No emotion is read in a crisis or an emergency, so this is shown in its place. */
+export const alertOf = (record) =>
+  record?.safety?.level === "crisis" && (record.safety.emergency ? "emergency" : "crisis");
+
 /** A canvas can't use CSS variables, so they are resolved through an element. */
 function colour(name, alpha = 1) {
   const probe = document.body.appendChild(h("span", { hidden: true }));
@@ -34,8 +38,9 @@ function colour(name, alpha = 1) {
   return `rgba(${red}, ${green}, ${blue}, ${alpha})`;
 }
 
-function chart(description, height, configure) {
+function chart(description, height, configure, onclick) {
   const canvas = h("canvas", { role: "img", "aria-label": description });
+  canvas.onclick = onclick;
   canvas.draw = () => {
     Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
     Chart.defaults.font.size = 11;
@@ -112,13 +117,17 @@ const valueAxis = (min, max, stepSize) => ({
   afterFit: (axis) => (axis.width = AXIS_WIDTH),
 });
 
-function pointing(pick, describe) {
+/** A click anywhere on a chart picks the turn that is nearest along its time axis. */
+const picking =
+  ({ places }, pick) =>
+  ({ target, offsetX }) => {
+    const x = Chart.getChart(target).scales.x.getValueForPixel(offsetX);
+    pick(places.reduce((a, b) => (Math.abs(b.x - x) < Math.abs(a.x - x) ? b : a)).turn);
+  };
+
+function pointing(describe) {
   return {
     interaction: { mode: "nearest", axis: "x", intersect: false },
-    onClick(_, [found], { data }) {
-      const turn = found && data.datasets[found.datasetIndex].data[found.index].turn;
-      if (turn) pick(turn);
-    },
     plugins: {
       tooltip: {
         callbacks: {
@@ -185,7 +194,7 @@ export function moodChart(description, turns, mood, now, pick) {
     [title(raw.mood.state), EVENTS[raw.turn?.record.event] && label(raw.turn.record.event)]
       .filter(Boolean)
       .join(" · ");
-  const drawn = chart(description, 216, () => ({
+  const configure = () => ({
     data: {
       datasets: AXES.map((axis) =>
         line(
@@ -198,13 +207,13 @@ export function moodChart(description, turns, mood, now, pick) {
     options: {
       layout: { padding: { top: 24, right: 4 } },
       scales: { x: timeAxis(layout), y: valueAxis(0, 1, 0.5) },
-      ...pointing(pick, {
+      ...pointing({
         label: (item) => `${title(AXES[item.datasetIndex])} ${decimal(item.raw.y)}`,
         footer,
       }),
     },
     plugins: [marks(layout, points)],
-  }));
+  });
   const seen = (values) => [...new Set(values)];
   const legend = h(
     ".legend",
@@ -224,26 +233,31 @@ export function moodChart(description, turns, mood, now, pick) {
         .map((event) => h("span.key", `${EVENTS[event]} ${label(event)}`)),
     ),
   );
-  return [drawn, legend];
+  return [chart(description, 216, configure, picking(layout, pick)), legend];
 }
 
 export function arcChart(turns, now, pick) {
   const layout = layOut(turns, now);
   const height = ({ primary, intensity }) =>
     (valenceOf(primary) === "negative" ? -1 : 1) * intensity;
-  const read = layout.places.filter(({ turn }) => turn.record.emotion);
+  const read = layout.places.flatMap((place) => {
+    const { record, feeling } = place.turn;
+    const grave = alertOf(record);
+    if (grave) return { ...place, y: -1, felt: { primary: grave, valence: "angry" } };
+    return record.emotion ? { ...place, y: feeling, felt: record.emotion } : [];
+  });
   const arc = layout.places.flatMap(({ x, at, opens, turn }) => [
     ...(opens ? [{ x: x - 0.9, at, y: 0, felt: { primary: "neutral", intensity: 0 } }] : []),
     { x, at, turn, y: height(turn.arc), felt: turn.arc },
   ]);
-  return chart(t("arc"), 128, () => ({
+  const configure = () => ({
     data: {
       datasets: [
         line("muted", arc, { borderWidth: 1.25 }),
         {
           type: "bar",
-          data: read.map((p) => ({ ...p, y: p.turn.feeling, felt: p.turn.record.emotion })),
-          backgroundColor: read.map(({ turn }) => colour(turn.record.emotion.valence, 0.9)),
+          data: read,
+          backgroundColor: read.map(({ felt }) => colour(felt.valence, 0.9)),
           borderRadius: 3,
           minBarLength: 3,
           maxBarThickness: 12,
@@ -253,11 +267,12 @@ export function arcChart(turns, now, pick) {
     options: {
       layout: { padding: { right: 4 } },
       scales: { x: timeAxis(layout), y: valueAxis(-1, 1, 1) },
-      ...pointing(pick, {
+      ...pointing({
         label: ({ raw }) => `${title(raw.felt.primary)} ${decimal(raw.felt.intensity)}`,
       }),
     },
-  }));
+  });
+  return chart(t("arc"), 128, configure, picking(layout, pick));
 }
 
 /** `series` are [name, tint, values], drawn as stacked bars or as lines. */

@@ -5,28 +5,40 @@ import { sparkline } from "./charts.js";
 import { blank, choice, h, swap } from "./dom.js";
 import { label, language, relative, t, title, whole } from "./language.js";
 import { nameOf, showPanel } from "./panel.js";
-import { emotionTag } from "./turn.js";
+import { alertTag, emotionTag } from "./turn.js";
 
 const PAGE = 40;
 const query = { name: "", persona: "", platform: "", offset: 0, limit: PAGE };
 
-/** A choice is offered only where there is one to make. */
-export function filters({ personas, platforms }, chosen, change) {
-  const select = (name, options) =>
-    options.length > 1 &&
-    choice(t(name), [["", t(`all_${name}s`)], ...options], chosen[name], (value) =>
+/** A choice is offered only where there is one to make, and from when there is. */
+export function filters(about, chosen, change, signal) {
+  const [both, changed] = [h(".filters"), changes()];
+  function select(name, options) {
+    if (options.length < 2 && !chosen[name]) return null;
+    const list = choice(t(name), [["", t(`all_${name}s`)], ...options], chosen[name], (value) =>
       change({ [name]: value }),
     );
-  return [
-    select(
-      "persona",
-      personas.map(({ id, names }) => [id, names[language]]),
-    ),
-    select(
-      "platform",
-      platforms.map((name) => [name, title(name)]),
-    ),
-  ];
+    list.dataset.key = name;
+    return list;
+  }
+  function show({ personas, platforms }) {
+    Object.assign(about, { personas, platforms });
+    if (!changed([personas, platforms])) return;
+    swap(
+      both,
+      select(
+        "persona",
+        personas.map(({ id, names }) => [id, names[language]]),
+      ),
+      select(
+        "platform",
+        platforms.map((name) => [name, title(name)]),
+      ),
+    );
+  }
+  show(about);
+  watch(signal, 3, () => get("about"), show);
+  return both;
 }
 
 export function conversations(page, about, signal) {
@@ -47,7 +59,7 @@ export function conversations(page, about, signal) {
       typing = setTimeout(() => ask({ name: search.value }), 200);
     },
   });
-  const tools = h(".tools", search, filters(about, query, ask));
+  const tools = h(".tools", search, filters(about, query, ask, signal));
   const exported = downloadButton("conversations.csv", () => ({
     ...query,
     offset: null,
@@ -135,11 +147,13 @@ function row(entry, now) {
     h(
       "a.person",
       { href: `#/conversations/${id}`, "data-key": `person-${id}` },
-      h("strong", { dir: "auto" }, entry.group && "# ", nameOf(entry)),
+      h("strong", { dir: "auto" }, entry.group && !nameOf(entry).includes("#") && "# ", nameOf(entry)),
       h("time", { datetime: entry.last_heard_at }, relative(entry.last_heard_at, now)),
       h(
-        `span.chip${chip.faded ? ".faded" : ""}`,
-        emotionTag(chip.emotion, chip.intensity, chip.trend),
+        `span.chip${chip.faded && !chip.alert ? ".faded" : ""}`,
+        chip.alert
+          ? alertTag(chip.alert.kind)
+          : emotionTag(chip.emotion, chip.intensity, chip.trend),
         h(
           "span.state",
           { vars: { tint: `var(--${mood.state})` }, title: companion },

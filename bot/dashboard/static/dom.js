@@ -22,7 +22,10 @@ export function h(selector, ...rest) {
 
 const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
-/** Replace a part of the page. What has a data-key keeps its focus, scroll and open state. */
+/**
+ * Replace a part of the page. What has a data-key keeps its focus, scroll and open state.
+ * A child that reuses elements is given as a function, so that they move only once that is noted.
+ */
 export function swap(container, ...children) {
   const keyed = () => [...container.querySelectorAll("[data-key]")];
   const before = new Map(
@@ -32,7 +35,7 @@ export function swap(container, ...children) {
     ]),
   );
   for (const canvas of container.querySelectorAll("canvas")) Chart.getChart(canvas)?.destroy();
-  container.replaceChildren(...present(children));
+  container.replaceChildren(...present(children.map((c) => (c instanceof Function ? c() : c))));
   for (const canvas of container.querySelectorAll("canvas")) canvas.draw?.();
   for (const node of keyed()) {
     const was = before.get(node.dataset.key);

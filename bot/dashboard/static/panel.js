@@ -4,7 +4,7 @@ import { changes, downloadButton, get, watch } from "./api.js";
 import { arcChart, moodChart } from "./charts.js";
 import { blank, card, h, icon, stat, swap } from "./dom.js";
 import { decimal, label, language, moment, relative, t, title, whole } from "./language.js";
-import { openTurn, tag, turnItem } from "./turn.js";
+import { openTurn, tag, turnLister } from "./turn.js";
 
 const LEDGER_TINTS = {
   conflict: "angry",
@@ -20,7 +20,8 @@ export const stateMark = (state) =>
 
 export function showPanel(container, id, about, signal) {
   const pages = [];
-  const changed = changes();
+  const [changed, aged, listTurns] = [changes(), changes(), turnLister()];
+  const [top, overview, below] = [h(".parts"), h(".parts"), h(".parts")];
   const load = () =>
     get(`conversations/${id}`, { before: pages.at(-1) }).catch((error) => {
       if (error.status !== 404 && error.status !== 422) throw error;
@@ -32,7 +33,11 @@ export function showPanel(container, id, about, signal) {
       return;
     }
     const { turns, ledger, audit, now, conversation } = panel;
-    if (!changed([turns, ledger, audit, conversation.name, now.slice(0, 16)])) return;
+    const drawOverview = () => swap(overview, tiles(panel), charts(panel, pages.length === 0));
+    const minutePassed = aged(now.slice(0, 16));
+    // Time alone moves only the tiles and charts, so a record that is being read is left alone.
+    if (!changed([turns, ledger, audit, conversation.name]))
+      return void (minutePassed && drawOverview());
     const turnTo = (key, move) =>
       h("button", { type: "button", "data-key": key, onclick: () => (move(), look()) }, t(key));
     const paging = h(
@@ -40,13 +45,10 @@ export function showPanel(container, id, about, signal) {
       pages.length > 0 && turnTo("newer", () => pages.pop()),
       panel.earlier && turnTo("older", () => pages.push(turns[0].id)),
     );
-    swap(
-      container,
-      heading(conversation),
-      tiles(panel),
-      charts(panel, pages.length === 0),
-      lists(panel, about, paging),
-    );
+    if (!overview.isConnected) swap(container, top, overview, below);
+    swap(top, heading(conversation));
+    drawOverview();
+    swap(below, () => lists(panel, about, listTurns, paging));
   });
 }
 
@@ -85,11 +87,13 @@ function tiles({
   const why = next?.at ? label(next.reason) : next?.held_because?.[language];
   return h(
     ".stats",
-    stat(
-      t(chip.faded ? "they_felt" : "they_feel"),
-      [title(chip.emotion), icon(chip.trend)],
-      felt.filter(Boolean).join(" · "),
-    ),
+    chip.alert
+      ? stat(title("safety"), h("span.problem", title(chip.alert.kind)), moment(chip.alert.at))
+      : stat(
+          t(chip.faded ? "they_felt" : "they_feel"),
+          [title(chip.emotion), icon(chip.trend)],
+          felt.filter(Boolean).join(" · "),
+        ),
     stat(
       t("companion_is", { name: names[language] }),
       stateMark(mood.state),
@@ -116,7 +120,7 @@ function charts({ conversation, turns, now }, latest) {
   ];
 }
 
-function lists({ turns, ledger, audit }, about, paging) {
+function lists({ turns, ledger, audit }, about, listTurns, paging) {
   const entries = (name, items) =>
     items.length
       ? h("ol.entries", { tabindex: 0, "aria-label": t(name), "data-key": name }, items)
@@ -148,7 +152,7 @@ function lists({ turns, ledger, audit }, about, paging) {
     card(
       t("turns"),
       t(about.text ? "turns_note" : "hidden_words"),
-      h("ol.turns", [...turns].reverse().map(turnItem)),
+      listTurns([...turns].reverse()),
       paging,
     ),
     h(

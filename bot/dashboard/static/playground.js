@@ -5,16 +5,17 @@ import { AXES, arcChart, moodChart } from "./charts.js";
 import { blank, card, choice, h, meter, stat, swap } from "./dom.js";
 import { decimal, language, moment, t, title } from "./language.js";
 import { stateMark } from "./panel.js";
-import { openTurn, turnItem } from "./turn.js";
+import { openTurn, turnLister } from "./turn.js";
 
 const [MOST_LINES, LONGEST_TEXT, LONGEST_WAIT] = [50, 2000, 90 * 1440];
-const MINUTES = { m: 1, h: 60, d: 1440 };
+const MINUTES = { s: 1 / 60, m: 1, h: 60, d: 1440, w: 10080 };
+const SPAN = /(\d+(?:\.\d+)?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?) ?/gi;
 const PROBLEMS = { 409: "session_over", 410: "session_over", 429: "busy" };
 
 let state = { turns: [] }; // It outlives a visit to another page, though not a reload.
 let redraw;
 
-/** A line is a message, a wait such as +9h, or a JSON line of a replay script. */
+/** A line is a message, a wait such as +1h30m, or a JSON line of a replay script. */
 function parse(script) {
   let last;
   const lines = script
@@ -24,9 +25,11 @@ function parse(script) {
   if (lines.length > MOST_LINES) throw new RangeError(t("too_many", { n: MOST_LINES }));
   return lines.map((line, n) => {
     const move = { text: line, wait_minutes: 0 };
-    const wait = line.match(/^\+(\d+(?:\.\d+)?) ?([mhd])$/i);
-    if (wait)
-      Object.assign(move, { text: "", wait_minutes: wait[1] * MINUTES[wait[2].toLowerCase()] });
+    const spans = line.startsWith("+") ? [...line.matchAll(SPAN)] : [];
+    if (spans.length && line.replace(SPAN, "").trim() === "+") {
+      move.text = "";
+      for (const [, n, unit] of spans) move.wait_minutes += n * MINUTES[unit[0].toLowerCase()];
+    }
     if (/^\{\s*"/.test(line)) {
       try {
         const { text = "", at } = JSON.parse(line);
@@ -37,24 +40,27 @@ function parse(script) {
         move.wait_minutes = NaN;
       }
     }
-    if (move.text.length <= LONGEST_TEXT && move.wait_minutes <= LONGEST_WAIT) return move;
+    if (move.text.length <= LONGEST_TEXT && move.wait_minutes <= LONGEST_WAIT) return { line, move };
     throw new RangeError(t("bad_line", { n: n + 1 }));
   });
 }
 
-/** Line by line, so that each answer shows as it comes. Says whether the first one went through. */
+/** Line by line, so that each answer shows as it comes. Gives back the lines that weren't played. */
 async function play(script, persona) {
   const mine = state;
-  let played = false;
-  if (mine.busy) return false;
+  let left = script;
+  if (mine.busy) return left;
   Object.assign(mine, { busy: true, problem: null });
   redraw();
   try {
-    for (const move of parse(script)) {
+    const lines = parse(script);
+    while (lines.length) {
+      const { move } = lines.shift();
       const answer = await post("playground", { session: mine.session, persona, lines: [move] });
-      if (mine !== state) break;
-      Object.assign(mine, answer, { turns: [...mine.turns, ...answer.turns] });
-      played = true;
+      if (mine !== state) return "";
+      const turns = answer.turns.map((turn) => ({ ...turn, character: answer.character.en }));
+      Object.assign(mine, answer, { turns: [...mine.turns, ...turns] });
+      left = lines.map(({ line }) => line).join("\n");
       redraw();
     }
   } catch (error) {
@@ -64,7 +70,7 @@ async function play(script, persona) {
   }
   mine.busy = false;
   redraw();
-  return played;
+  return left;
 }
 
 export function playground(page, about) {
@@ -87,17 +93,22 @@ export function playground(page, about) {
     const script = box.value;
     if (state.busy || !script.trim()) return;
     box.value = "";
-    if (!(await play(script, persona()))) box.value ||= script;
+    await playOrKeep(script);
+  }
+  async function playOrKeep(script) {
+    const left = await play(script, persona());
+    box.value = [left, box.value].filter(Boolean).join("\n");
   }
   const waits = [60, 540, 4320].map((n) => button(t(`wait_${n}`), () => play(`+${n}m`, persona())));
   const examples = () =>
     h(
       ".tools",
       ["quarrel", "hard_day", "sweet"].map((key) =>
-        button(t(key), () => (box.focus(), play(t(`${key}_script`), persona()))),
+        button(t(key), () => (box.focus(), playOrKeep(t(`${key}_script`)))),
       ),
     );
 
+  const listTurns = turnLister();
   let shown = 0;
   redraw = () => {
     const { turns, busy, problem } = state;
@@ -106,14 +117,16 @@ export function playground(page, about) {
       : t("own_lines");
     status.textContent = problem ?? (busy ? t("thinking") : writer);
     status.classList.toggle("problem", Boolean(problem));
-    swap(
-      talk,
+    swap(talk, () =>
       turns.length
-        ? h("ol.turns", turns.map(turnItem))
+        ? listTurns(turns)
         : blank("playground", t("say_something"), h("p", t("say_something_note")), examples()),
     );
     if (shown !== (shown = turns.length)) talk.scrollTop = talk.scrollHeight;
-    swap(side, moodSide(personas.find((each) => each.id === persona()).names[language]));
+    const names = state.character ?? personas.find((each) => each.id === persona()).names;
+    if (state.character) chooser.value = personas.find((each) => each.names.en === names.en)?.id;
+    else chooser.value = persona();
+    swap(side, moodSide(names));
   };
 
   const titles = h(".titles", h("h1", t("playground")), h("p.note", t("playground_note")));
@@ -144,9 +157,9 @@ export function playground(page, about) {
   redraw();
 }
 
-function moodSide(name) {
-  const { mood, now } = state;
-  const turns = state.turns.filter((turn) => turn.record);
+function moodSide(names) {
+  const [{ mood, now }, name] = [state, names[language]];
+  const turns = state.turns.filter((turn) => turn.record && turn.character === names.en);
   const heading = t("mood_of", { name });
   return [
     h(

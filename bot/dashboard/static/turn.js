@@ -1,11 +1,13 @@
 // One turn: a line that sums it up, which opens to its record.
 
-import { AXES, EVENTS, valenceOf } from "./charts.js";
+import { AXES, EVENTS, alertOf, valenceOf } from "./charts.js";
 import { h, icon, meter } from "./dom.js";
 import { decimal, duration, label, moment, percent, t, title, whole } from "./language.js";
 
 export const tag = (tint, ...content) =>
   h("span.tag", { vars: { tint: `var(--${tint})` } }, content);
+
+export const alertTag = (kind) => h("span.tag.alert", label(kind));
 
 export function emotionTag(emotion, intensity, trend) {
   return tag(
@@ -21,7 +23,17 @@ export function emotionTag(emotion, intensity, trend) {
   );
 }
 
-export function turnItem(turn) {
+/** Gives a function that lists turns. It reuses their elements, so what is open stays open. */
+export function turnLister() {
+  let kept = new Map();
+  return (turns) => {
+    const keys = turns.map((turn) => JSON.stringify(turn));
+    kept = new Map(keys.map((key, n) => [key, kept.get(key) ?? turnItem(turns[n])]));
+    return h("ol.turns", [...kept.values()]);
+  };
+}
+
+function turnItem(turn) {
   const { record } = turn;
   const bubbles = (turn.lines ?? []).flatMap(({ role, speaker, text }) =>
     (role === "companion" ? text.split("\n\n") : [text]).map((part) =>
@@ -32,7 +44,7 @@ export function turnItem(turn) {
   const head = h("span.facts", h("time", { datetime: turn.at }, moment(turn.at)), summed(turn));
   if (!record) return h("li.turn", h(".plain", head, said));
   const body = h(".record");
-  const fill = () => body.firstChild || body.append(...recordParts(record).filter(Boolean));
+  const fill = () => body.firstChild || body.append(...recordParts(record, turn.id).filter(Boolean));
   const summary = h("summary", { "data-key": `summary-${turn.id}` }, head, said);
   return h(
     "li.turn",
@@ -47,12 +59,15 @@ export function openTurn(turn) {
   details.scrollIntoView({ block: "nearest" });
 }
 
-function summed({ kind, rating, record }) {
+function summed({ kind, speaker, rating, record }) {
   const { emotion, route, event, safety } = record ?? {};
   const verdict = t(rating > 0 ? "liked_reply" : "disliked_reply");
   return [
+    speaker && h("b.speaker", { dir: "auto" }, speaker),
     kind !== "reply" && tag("accent", label(kind)),
-    safety && safety.action !== "allow" && tag("angry", label(safety.action)),
+    alertOf(record)
+      ? alertTag(alertOf(record))
+      : safety && safety.action !== "allow" && tag("angry", label(safety.action)),
     emotion && emotionTag(emotion.primary, emotion.intensity),
     route && kind === "reply" && h("span.route", `→ ${label(route.name)}`),
     EVENTS[event] && h("span.route", `${EVENTS[event]} ${label(event)}`),
@@ -79,7 +94,7 @@ function part(heading, rows) {
   );
 }
 
-function recordParts(record) {
+function recordParts(record, id) {
   const { safety, intent, emotion, route, directive, mood, mood_before: before, usage } = record;
   const longest = Math.max(1, ...Object.values(record.timings_ms));
   const timings = Object.entries(record.timings_ms).map(([step, ms]) => [
@@ -155,6 +170,10 @@ function recordParts(record) {
           record.recalled.map((item) => h("li", item.text)),
         ),
       ),
-    h("details.wide", h("summary", t("record")), h("pre", JSON.stringify(record, null, 2))),
+    h(
+      "details.wide",
+      h("summary", { "data-key": `whole-${id}` }, t("record")),
+      h("pre", { "data-key": `json-${id}` }, JSON.stringify(record, null, 2)),
+    ),
   ];
 }

@@ -9,17 +9,26 @@ from playwright.async_api import async_playwright, expect
 
 from bot.dashboard.demo import open_demo
 from core.mood.state import State
+from core.persona import source
 from core.render.directive import Octant
 from core.routing.route import RouteName, Stage
 from core.safety.verdict import Action, Category
 from core.store.record import Author
 from core.understanding.reading import EmotionName, Event, IntentName
+from tests.support.cards import as_json, card
 from tests.support.dashboard import TOKEN, chromium, dashboard_of, serving
 
 PHONE = {"width": 360, "height": 740}
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
 PAINTED = """canvas => canvas.getContext("2d")
     .getImageData(0, 0, canvas.width, canvas.height).data.filter(Boolean).length"""
+CLICK_ALONG = """canvas => Array.from({length: 40}, (_, n) => {
+  const {left, top, width} = canvas.getBoundingClientRect();
+  canvas.dispatchEvent(new MouseEvent("click", {clientX: left + n * width / 40, clientY: top + 9}));
+  const turn = document.querySelector(".turn > details[open]");
+  turn?.removeAttribute("open");
+  return turn && Number(turn.dataset.key.split("-")[1]);
+})"""
 CONTRAST = """() => {
   const light = (colour) => {
     const [r, g, b] = colour.match(/[\\d.]+/g).map((n) => ((n / 255 + 0.055) / 1.055) ** 2.4);
@@ -44,7 +53,7 @@ async def visit():
     expect.set_options(timeout=60_000)
 
     def logged(message):
-        if message.type == "error" and "401" not in message.text:
+        if message.type == "error" and not re.search("status of (401|429)", message.text):
             problems.append(message.text)
 
     async def open_page(url, **options):
@@ -76,6 +85,9 @@ async def test_light_and_dark_both_draw_and_can_be_read(demo, visit):
         grounds.append(ground)
         await page.get_by_label("Switch between light and dark").click()
     assert grounds[0] < 0.1 < 0.9 < grounds[1]
+
+    opened = await chart.evaluate(CLICK_ALONG)
+    assert None not in opened and opened == sorted(opened) and len(set(opened)) > 5
 
 
 async def test_on_a_phone_in_chinese_every_page_fits(demo, visit):
@@ -175,7 +187,57 @@ async def test_an_empty_install_comes_alive_and_markup_stays_text(chat, visit):
         await expect(page.get_by_role("heading", name="Directive")).to_be_visible()  # still open
         assert await page.locator("main img").count() == 0
         assert await page.title() == "Conversations · Linger"
+
+        for check in (a_record_stays_open, a_crisis_shows, groups_have_names, filters_keep_up):
+            await check(chat, page)
+        await the_playground_follows_its_character(page)
         await page.close()
+
+
+async def a_record_stays_open(chat, page):
+    await page.get_by_text("The whole record").click()
+    await chat.wait(minutes=2)
+    await chat.say("I got the job, I'm so happy!", user=MARKUP)
+    await expect(page.locator(".turn")).to_have_count(3)
+    await expect(page.locator(".turn pre")).to_be_visible()
+    await expect(page.get_by_text("The whole record")).to_be_focused()
+
+
+async def a_crisis_shows(chat, page):
+    await expect(page.locator(".person .tag")).to_contain_text("happy")
+    await chat.wait(minutes=1)
+    await chat.say("I want to kill myself", user=MARKUP)
+    await expect(page.locator(".person .tag")).to_have_text("crisis")
+    await expect(page.locator(".stat .value").first).to_have_text("Crisis")
+    await expect(page.locator(".turn").first.locator(".tag")).to_have_text("crisis")
+
+
+async def groups_have_names(chat, page):
+    await chat.say("hello", user="Ana", group="club")
+    await chat.say("hello again", user="Bo", group="club")
+    await page.get_by_label("Search by name").fill("ana")
+    await expect(page.locator(".person strong")).to_have_text(["#club"])
+    await page.locator(".person").click()
+    await expect(page.locator(".speaker")).to_have_text(["Bo", "Ana"])
+
+
+async def filters_keep_up(chat, page):
+    await expect(page.get_by_label("Persona")).to_have_count(0)
+    chat.services.personas.add(source.read(as_json(card())))
+    await page.get_by_label("Persona").select_option(label="Maren")
+    await expect(page.get_by_text("Nobody matches.")).to_be_visible()
+
+
+async def the_playground_follows_its_character(page):
+    await page.get_by_role("navigation").get_by_text("Playground").click()
+    box, state = page.get_by_label("Message"), page.locator(".stat").first
+    await box.fill("You never listen to me!\n/persona Maren")
+    await box.press("Enter")
+    await expect(state).to_contain_text("Maren isCalm")
+    await expect(page.locator(".turn")).to_have_count(3)  # with the notice that it is an AI
+    await box.fill("/persona Wick")
+    await box.press("Enter")
+    await expect(state).to_contain_text("Wick isAngry")
 
 
 async def test_the_token_is_asked_for_and_leaves_the_address_bar(demo, visit):
@@ -197,8 +259,18 @@ async def test_the_playground_plays_a_script_and_names_a_wrong_line(demo, visit)
     await expect(box).to_have_value('hi\n{"text": oops')
 
     await box.fill(
-        '{"at": "2027-03-10T23:00:00Z", "text": "You never listen to me!"}\n+9h\nmorning'
+        '{"at": "2027-03-10T23:00:00Z", "text": "You never listen to me!"}\n+8h60m\nmorning'
     )
+
+    async def fails_at_the_wait(route):
+        waits = route.request.post_data_json["lines"][0]["wait_minutes"] == 540
+        await (route.fulfill(status=429) if waits else route.continue_())
+
+    await page.route(re.compile("/api/v1/playground"), fails_at_the_wait)
+    await box.press("Enter")
+    await expect(page.get_by_role("status")).to_contain_text("busy")
+    await expect(box).to_have_value("+8h60m\nmorning")
+    await page.unroute_all()
     await box.press("Enter")
     await expect(page.locator(".from-person")).to_have_text(["You never listen to me!", "morning"])
     await expect(state).to_have_text("Angry")

@@ -43,6 +43,7 @@ async def test_the_list_and_the_panel_show_a_conversation_as_it_stands(either):
         (turn,) = panel["turns"]
         (earlier,) = dashboard.get(f"conversations/{ana['id']}", before=turn["id"])["turns"]
         assert dashboard.get("conversations", name="AN")["total"] == 1
+        assert dashboard.get("conversations", name="小明")["conversations"] == [club]
         assert dashboard.get("conversations", platform="discord")["total"] == 0
         assert dashboard.get(f"conversations/{club['id']}")["next_checkin"] is None
 
@@ -59,6 +60,23 @@ async def test_the_list_and_the_panel_show_a_conversation_as_it_stands(either):
     assert panel["earlier"] and earlier["record"]["emotion"]["primary"] == "happy"
     assert turn["record"]["route"]["rule"] == quarrel.route.rule
     assert turn["record"]["timings_ms"] == quarrel.timings_ms
+
+
+@pytest.mark.parametrize("group", [None, "club"])
+async def test_a_crisis_or_an_emergency_stays_in_the_chip_until_they_write_another_day(chat, group):
+    def chips():
+        rows = dashboard.get("conversations")["conversations"]
+        return [(c["chip"]["emotion"], (c["chip"]["alert"] or {}).get("kind")) for c in rows]
+
+    grave = {"crisis": "I want to kill myself", "emergency": "my dad collapsed and isn't breathing"}
+    with dashboard_of(chat) as dashboard:
+        for kind, words in grave.items():
+            await chat.say(HAPPY, group=group)
+            assert chips() == [("happy", None)]
+            await chat.wait(minutes=1)
+            await chat.say(words, group=group)
+            await chat.wait(days=2)
+            assert chips() == [("neutral", kind)]
 
 
 async def test_a_correction_by_hand_shows_in_the_chip(chat):

@@ -1,0 +1,32 @@
+"""The grave moment that admins are shown in place of an emotion. No emotion is read in a crisis."""
+
+from datetime import datetime
+from typing import Literal
+
+from core.safety.boundary import in_aftermath
+from core.store.tables import Conversation
+from core.values import Value
+
+
+class Alert(Value):
+    kind: Literal["crisis", "emergency", "at_risk", "abused"]
+    at: datetime
+
+
+def alert(conversation: Conversation, crisis_at: datetime | None, now: datetime) -> Alert | None:
+    """The gravest one in the hours before they last wrote. Silence doesn't clear it.
+
+    ``crisis_at`` is the group's, or in private the person's.
+    """
+    watches = (conversation.arc.watch, *conversation.arc.members.values())
+    moments = {
+        "crisis": [crisis_at],
+        "emergency": [watch.emergency_at for watch in watches],
+        "at_risk": [watch.asked_at for watch in watches],
+        "abused": [watch.abused_at for watch in watches],
+    }
+    for kind, times in moments.items():
+        at = max(filter(None, times), default=None)
+        if at and in_aftermath(at, min(now, conversation.last_heard_at or now)):
+            return Alert.model_validate({"kind": kind, "at": at})
+    return None
