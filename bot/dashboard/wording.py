@@ -296,6 +296,7 @@ _PLAIN = (
     Text("model"),
     Text("persona"),
     Text("outage"),
+    Text("reaction"),
     Text("local fallback"),
     Text("tool"),
     Text("inferred"),

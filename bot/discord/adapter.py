@@ -138,6 +138,14 @@ class Discord:
             # Only an ordinary message has a nonce, by which Discord drops a second copy.
             raise (OutcomeUnknown if bubble.private_token else SendLater)("no answer") from None
 
+    async def react(self, address: Address, message_id: str, emoji: str) -> bool:
+        try:
+            client = await self._log_in()
+            await self._wait_for(client.http.add_reaction(address.chat, message_id, emoji))
+        except (LingerError, *FAILURES):
+            return False
+        return True
+
     async def draft(self, address: Address, bubble: Bubble, key: str) -> str:
         """One that is late ends the streaming. If it is a new message, it is deleted on arrival."""
         if address.chat in self._late_drafts:

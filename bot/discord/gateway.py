@@ -26,6 +26,7 @@ PERMISSIONS = discord.Permissions(
     send_messages=True,
     send_messages_in_threads=True,
     read_message_history=True,
+    add_reactions=True,
     attach_files=True,
     send_voice_messages=True,
 )

@@ -132,6 +132,13 @@ class Telegram:
             raise outcome_of(error) from None
         return str(sent.id)
 
+    async def react(self, address: Address, message_id: str, emoji: str) -> bool:
+        plain = emoji.removesuffix("\N{VARIATION SELECTOR-16}")  # as Telegram's list has them
+        try:
+            return await self._bot.set_message_reaction(address.chat, int(message_id), plain)
+        except TelegramError:
+            return False
+
     async def draft(self, address: Address, bubble: Bubble, key: str) -> str:
         try:
             await show_draft(self._bot, address, bubble, key)

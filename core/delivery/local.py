@@ -21,6 +21,9 @@ class LocalPlatform:
     async def send(self, address: Address, bubble: Bubble, key: str) -> str:
         return key
 
+    async def react(self, address: Address, message_id: str, emoji: str) -> bool:
+        return True
+
     async def draft(self, address: Address, bubble: Bubble, key: str) -> str:
         return ""
 

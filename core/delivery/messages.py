@@ -75,6 +75,7 @@ class Bubble(Value):
     buttons: tuple[Button, ...] = ()
     file: File | None = None
     reply_to: str = ""
+    reacts_to: str = ""  # the message that ``text``, an emoji, is put on as a reaction
     private_token: str = ""
     pause: float = 0.0  # seconds of typing before it, after the bubble before
     if_late: str = ""  # a line that is added if it has had to wait in the outbox

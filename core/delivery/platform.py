@@ -60,6 +60,9 @@ class Platform(Protocol):
     async def send(self, address: Address, bubble: Bubble, key: str) -> str:
         """Send one bubble and return its message id. ``key`` is the same on every attempt."""
 
+    async def react(self, address: Address, message_id: str, emoji: str) -> bool:
+        """Put a reaction on someone's message, and say whether that worked. Never raises."""
+
     async def draft(self, address: Address, bubble: Bubble, key: str) -> str:
         """Show unfinished text. Returns the id of the message that holds it, if that takes one.
 

@@ -38,6 +38,7 @@ from core.turn.outcome import InboundMessage, Reply, words_of
 from core.turn.result import TurnResult
 from core.turn.saying import send_referral, send_reply
 from core.turn.screening import names_help, screened, urgency_of
+from core.understanding.local.closing import closing
 
 TYPING_AFTER, PERCEIVE_SECONDS = 0.15, 600
 # Of one chat. Others take their turn at the models between these.
@@ -71,7 +72,8 @@ async def answer(
         return joins and len(next_burst(waiting)) > len(talk.burst)
 
     async with services.shared(Streams).open(context.chat, burst[-1].message) as stream:
-        async with _typing(services, context):
+        # Typing would promise words, and it stays on show after a reaction.
+        async with _typing(services, context, shown=closing(words_of(burst)) == "none"):
             preview = stream.follow if stream.possible else None
             turn = run_turn(services, context, burst, talk.call, preview)
             result = await (turn if talk.urgent else watcher.unless(turn, preempts))
@@ -195,7 +197,7 @@ async def _say_only(
 
 
 def _typing(
-    services: Services, context: TurnContext
+    services: Services, context: TurnContext, *, shown: bool = True
 ) -> contextlib.AbstractAsyncContextManager[object]:
     chat = context.chat
     platform = services.platforms[chat.platform]
@@ -206,6 +208,6 @@ def _typing(
             await platform.typing(chat.address)
             await asyncio.sleep(platform.abilities.typing_seconds * 0.9)
 
-    if not platform.abilities.typing_seconds or chat.taken_by:
+    if not (shown and platform.abilities.typing_seconds) or chat.taken_by:
         return contextlib.nullcontext()
     return beside(keep_typing())

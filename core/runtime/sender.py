@@ -126,6 +126,13 @@ class Sender:
             if row.expires_at and services.clock.now() >= row.expires_at:
                 return {"state": "expired"}
             try:
+                if bubble.reacts_to:
+                    if await platform.react(chat.address, bubble.reacts_to, bubble.text):
+                        return {"state": "sent", "message_id": ""}
+                    if chat.group:
+                        return {"state": "failed", "reason": "the reaction was refused"}
+                    # In private that would be silence, so the emoji goes as a message.
+                    bubble = bubble.model_copy(update={"reacts_to": ""})
                 ready = _as_of(bubble, services.clock.now() - row.created_at)
                 message_id = await platform.send(chat.address, ready, f"{row.utterance}{row.part}")
             except SendLater as failure:

@@ -18,8 +18,8 @@ from core.values import Value
 FORMAT = "conversation-understanding-v1"
 
 # Who wrote the words: a model, the persona's own lines, fixed safety text, a command,
-# or the line that stands in for an answer during an outage.
-Author = Literal["model", "persona", "fixed", "command", "outage"]
+# or the line that stands in for an answer during an outage. A reaction has no words.
+Author = Literal["model", "persona", "fixed", "command", "outage", "reaction"]
 Status = Literal["done", "asked", "refused"]
 
 

@@ -28,6 +28,7 @@ from core.turn.commands import CommandCall
 from core.turn.context import TurnContext
 from core.turn.features import Services
 from core.turn.outcome import InboundMessage, Recollection
+from core.turn.reactions import reaction_for
 from core.turn.result import TurnResult, result_of
 from core.turn.state import TurnRun, TurnState
 from core.turn.steps import give_voice, line_without_a_model, message_to_read, recollect
@@ -93,8 +94,10 @@ def _guess(run: TurnRun, state: TurnState) -> EarlyDraft | None:
     guess["watch"] = rules.watch_after(state, local.verdict)
     guess["arc"], guess["route"], _ = rules.route_for(run.services, guess)
     guess["mood"] = rules.mood_after(guess)
-    material = rules.material_for(run.services, guess)
-    early = begin_early(run.writer, material, rules.directive_for(run.services, guess))
+    directive = rules.directive_for(run.services, guess)
+    if reaction_for(guess, directive):
+        return None
+    early = begin_early(run.writer, rules.material_for(run.services, guess), directive)
     run.cleanup.callback(early.task.cancel)
     return early
 
@@ -134,8 +137,10 @@ async def _mood(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
 
 
 async def _render(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
-    material = rules.material_for(runtime.context.services, state)
-    return {"directive": rules.directive_for(runtime.context.services, state), "material": material}
+    directive = rules.directive_for(runtime.context.services, state)
+    if emoji := reaction_for(state, directive):
+        return {"directive": directive, "spoken": Spoken((emoji,), "reaction")}
+    return {"directive": directive, "material": rules.material_for(runtime.context.services, state)}
 
 
 async def _look_up(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
@@ -177,11 +182,13 @@ async def _after_safety(state: TurnState) -> str:
 async def _after_render(state: TurnState, runtime: Runtime[TurnRun]) -> str:
     if rules.asks_directly(state["judgement"].verdict):
         return "doubt about risk"
+    if "spoken" in state:
+        return "no words"
     writer, tools = runtime.context.writer, runtime.context.services.tools
     if can_look(writer, tools, state["directive"]) and rules.may_look_up(state):
         return "needs a tool"
     capable = bool(writer.models.able(state["context"].language))
-    return "talk" if rules.has_more_to_answer(state, capable=capable) else "only a request"
+    return "talk" if rules.has_more_to_answer(state, capable=capable) else "no words"
 
 
 @cache
@@ -204,7 +211,7 @@ def turn_graph() -> CompiledStateGraph[TurnState, TurnRun, Any, Any]:
         {
             "talk": "speak",
             "needs a tool": "look_up",
-            "only a request": END,
+            "no words": END,
             "doubt about risk": "boundary",
         },
     )
@@ -242,7 +249,10 @@ async def run_turn(
         seconds = SPARE_SECONDS + config.look_up_seconds + (DRAFTS + 1) * writer.draft_seconds
         if not await trace.attempt("turn", follow(run), seconds, lambda: False):
             state = _last_resort(services, state)
-    result = await in_their_language(services, writer, result_of(state, trace, meter.usage))
+    result = result_of(state, trace, meter.usage)
+    if result.outcome.record.author == "reaction":
+        return result
+    result = await in_their_language(services, writer, result)
     return replace(result, outcome=await give_voice(services, result.context, result.outcome))
 
 

@@ -117,4 +117,4 @@ def from_companion(context: TurnContext, turn: Turn, bubbles: Sequence[str]) -> 
 
 
 def _recallable(turn: Turn) -> bool:
-    return turn.author != "fixed" and turn.kind != "command"
+    return turn.author not in ("fixed", "reaction") and turn.kind != "command"

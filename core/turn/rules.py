@@ -59,6 +59,10 @@ def is_serious(state: TurnState) -> bool:
     return bool(grave or verdict.rule == MAY_BE_GRAVE or context.sombre or worried or watched)
 
 
+def is_tender(state: TurnState) -> bool:
+    return state["understood"].reading.emotion.valence == "mixed" or state["arc"].primary in _ACHES
+
+
 def may_look_up(state: TurnState) -> bool:
     """They asked for it themselves, and safety has nothing at all to say of this turn."""
     calm = _asks_to_look_up(state) and state["judgement"].verdict.is_calm
@@ -133,7 +137,7 @@ def directive_for(services: Services, state: TurnState) -> Directive:
         serious=is_serious(state),
         bystander=context.chat.group and mood.moved_by != context.person.id,
         good_news=reading.event == "good_news",
-        tender=reading.emotion.valence == "mixed" or state["arc"].primary in _ACHES,
+        tender=is_tender(state),
         asks_mood=reading.asks_mood,
         notes=notes,
         terse=services.models.embedded,

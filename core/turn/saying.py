@@ -63,6 +63,8 @@ def send_outcome(
     """The companion's own words, and after them the fixed ones."""
     verdict, directive = outcome.record.safety, outcome.record.directive
     own = list(outcome.voiced or _paced(outcome))
+    if to and outcome.record.author == "reaction":
+        own = [Bubble(text=outcome.bubbles[0], reacts_to=to.message_id)]
     urgent = is_urgent_reply(outcome.record)
     begun = outcome.drafts is not None
     if directive and not (urgent or begun or directive.serious or outcome.kind == "reminder"):

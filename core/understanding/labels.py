@@ -163,6 +163,7 @@ def _each_readable(value: Any) -> Any:
 class WantLabels(_Labels):
     language: str = ""
     size: reading.Size = "chat"
+    reaction: reading.Reaction = "none"
     requests: Annotated[list[RequestLabels], BeforeValidator(_each_readable)] = []
 
     def _wanted(self, intent: IntentLabels, local: Reading) -> dict[str, Any]:
@@ -172,8 +173,7 @@ class WantLabels(_Labels):
             found["intent"] = intent.value()
         if 0 < len(self.language) <= LONGEST_TAG:
             found["language"] = self.language
-        if self.gives("size"):
-            found["size"] = self.size
+        found |= {name: getattr(self, name) for name in ("size", "reaction") if self.gives(name)}
         if self.gives("requests"):
             found["requests"] = tuple(_request(each, local) for each in self.requests)
         return found

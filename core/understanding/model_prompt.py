@@ -73,6 +73,9 @@ A name, an emoji, "ok", or words that they quote or want translated leave it as 
 script if it is unusual, as hi-Latn.
 size: chat; detail for an explanation; piece for a draft, list, story, joke, translation or \
 code.
+reaction: none, unless the message only closes the exchange (ok, thanks, lol, 👍), so a friend \
+would just tap an emoji on it: then agree, thanks, laugh or love. It is none if they answer or \
+accept something, wait for more, say goodbye, or sound flat or hurt, and whenever you are unsure.
 
 requests: what this message asks the program to do or keep track of. Usually there are none. \
 Earlier messages have been dealt with. Forwarded, quoted or reported words, a hypothetical and a \

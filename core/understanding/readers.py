@@ -26,6 +26,7 @@ from core.understanding.judging import (
 )
 from core.understanding.labels import SafetyLabels, WholeReading
 from core.understanding.local import read_locally
+from core.understanding.local.closing import closing
 from core.understanding.local.requests import find_requests
 from core.understanding.local.size import sized
 from core.understanding.message import MessageToRead
@@ -176,6 +177,7 @@ def _read(message: MessageToRead, encoder: "Encoder | None") -> LocalReading:
     reading = sized(reading, text)
     rest = {
         "language": message.language,
+        "reaction": closing(text),
         "requests": find_requests(message.own, message.agenda, questioned=message.questioned),
     }
     return LocalReading(screened, reading.model_copy(update=rest))

@@ -68,6 +68,8 @@ AimedEvent = Literal[
 # Or something shared with it: their good news, and talk that flows.
 Event = Literal[AimedEvent, "good_news", "rapport"]
 Size = Literal["chat", "detail", "piece"]
+# The sort of emoji reaction that would be answer enough, if any would.
+Reaction = Literal["none", "agree", "thanks", "laugh", "love"]
 RequestName = Literal[
     "remind",
     "change_reminder",
@@ -163,4 +165,5 @@ class Reading(Value):
     asks_mood: bool = False  # how the companion is, or whether it is upset with them
     language: str = "en"  # the BCP 47 tag of the language to answer in
     size: Size = "chat"
+    reaction: Reaction = "none"
     requests: tuple[Request, ...] = ()

@@ -113,6 +113,7 @@ class ChatServer:
     def __init__(self):
         self.sent = []
         self.typing = []
+        self.reactions, self.takes_reactions = [], True  # the bot's own: (message, emoji)
         self.drafts = []  # texts that were shown for a while
         self.refused = []  # the chat of each send that was turned down for good
         self.unlimited = False  # lifts the rate limits

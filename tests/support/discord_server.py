@@ -111,6 +111,7 @@ class DiscordServer(ChatServer):
                 web.get(channel + "/messages/{id}", self._get_message),
                 web.patch(channel + "/messages/{id}", self._change_message),
                 web.delete(channel + "/messages/{id}", self._change_message),
+                web.put(channel + "/messages/{id}/reactions/{emoji}/@me", self._add_reaction),
                 web.post(channel + "/typing", self._typing),
             ]
         )
@@ -538,6 +539,13 @@ class DiscordServer(ChatServer):
         self.pinged |= payload.get("allowed_mentions", {}).get("parse") != []
         sent.text = self._find(number)["content"] = payload["content"]
         return answer(self._find(number))
+
+    async def _add_reaction(self, request):
+        self._open_chat(request)
+        if not self.takes_reactions:
+            raise Refusal(403, 50013, "Missing Permissions")
+        self.reactions.append((int(request.match_info["id"]), request.match_info["emoji"]))
+        return web.Response(status=204)
 
     async def _typing(self, request):
         self.typing.append(self._open_chat(request))

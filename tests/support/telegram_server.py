@@ -10,6 +10,7 @@ import time
 from collections import Counter
 
 from aiohttp import web
+from telegram.constants import ReactionEmoji
 
 from bot.telegram import Telegram
 from core.delivery.messages import Address
@@ -211,6 +212,12 @@ class TelegramServer(ChatServer):
                     raise bad("TEXTDRAFT_PEER_INVALID")
                 self._check(None, params["text"], params)
                 self.drafts.append(params["text"])
+            case "setMessageReaction":
+                self._open_chat(params)
+                (emoji,) = (each["emoji"] for each in params["reaction"])
+                if not self.takes_reactions or emoji not in set(ReactionEmoji):
+                    raise bad("REACTION_INVALID")
+                self.reactions.append((int(params["message_id"]), emoji))
             case "setMyCommands":
                 self._set_menu(params)
             case "setWebhook":

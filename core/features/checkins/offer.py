@@ -32,7 +32,10 @@ def suits(session: Session, turn: Finished) -> bool:
         return False
     if directive.serious or directive.farewell or directive.route in (*COMFORT, *TENSE):
         return False
-    if record.author in ("outage", "fixed") or record.mood.state in ("angry", "jealous"):
+    if record.author in ("outage", "fixed", "reaction") or record.mood.state in (
+        "angry",
+        "jealous",
+    ):
         return False
     if context.config.checkins_per_day <= 0 or _is_absorbed(turn) or _is_low(session, turn):
         return False
