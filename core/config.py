@@ -28,6 +28,7 @@ from core.language.zones import parse_zone
 from core.values import LingerError
 
 OPENAI = "https://api.openai.com/v1"
+GENEROUS_CAP = 3_000_000  # tokens a day: 500 turns of 6,000
 
 
 def _url(value: str) -> str:
@@ -145,7 +146,13 @@ class ChatModels(Section):
         None, "Hard cap on tokens per UTC day, background calls included", shown="none", gt=0
     )
     daily_tokens_per_person: int | None = setting(
-        None, "The same for each person", shown="none", gt=0
+        None,
+        "The same for each person, their turns in groups included. `none` lifts it",
+        shown=f"{GENEROUS_CAP:,} if `ALLOW` is `everyone`, otherwise none",
+        gt=0,
+    )
+    daily_tokens_per_server: int | None = setting(
+        None, "The same for each Discord server or Telegram group", shown="none", gt=0
     )
     early_reply: bool = setting(
         True, "Start the reply beside the reading. `false` saves tokens and doubles the wait"
@@ -350,9 +357,15 @@ class AnalyticsSettings(Section):
     auto_tune: bool = setting(False, "Apply what experiments find, within stated bounds")
     token_prices: str | None = setting(
         None,
-        "What a million input and output tokens cost, as `0.15,0.60`, for the dashboard",
+        "What a million input and output tokens cost, as `0.15,0.60`",
         pattern=r"^\s*\d+(\.\d+)?\s*,\s*\d+(\.\d+)?\s*$",
     )
+
+    def cost(self, input_tokens: float, output_tokens: float) -> float | None:
+        if not self.token_prices:
+            return None
+        reading, writing = map(float, self.token_prices.split(","))
+        return (reading * input_tokens + writing * output_tokens) / 1e6
 
 
 class Config(
@@ -366,7 +379,11 @@ class Config(
     Pace,
     AnalyticsSettings,
 ):
-    pass
+    @model_validator(mode="before")
+    @classmethod
+    def _cap_strangers(cls, given: dict[str, Any]) -> dict[str, Any]:
+        open_to_all = "everyone" in re.split(r"[\s,]+", str(given.get("allow")).lower())
+        return {"daily_tokens_per_person": GENEROUS_CAP, **given} if open_to_all else given
 
 
 def explain_invalid(error: ValidationError) -> LingerError:

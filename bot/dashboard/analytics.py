@@ -154,11 +154,9 @@ def _family(sums: Sums, family: str) -> dict[str, int]:
 
 
 def _figures(sums: Sums, config: Config) -> Figures:
-    valences, cost = _family(sums, "valence"), None
+    valences = _family(sums, "valence")
     latencies = sorted((int(step), n) for step, n in _family(sums, "latency").items())
-    if config.token_prices:
-        reading, writing = map(float, config.token_prices.split(","))
-        cost = (reading * sums["input_tokens"] + writing * sums["output_tokens"]) / 1e6
+    cost = config.cost(sums["input_tokens"], sums["output_tokens"])
     return Figures(
         replies=int(sums["kind:reply"]),
         valences=valences,

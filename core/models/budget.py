@@ -19,13 +19,25 @@ class Meter:
     person_id: int = EVERYONE
     usage: Usage = field(default_factory=Usage)
     filtered_by: "Endpoint | None" = None  # its filter stopped a reply, which another then wrote
+    server: int | None = None  # in a group: see core.store.spending.server_payer
+
+    @property
+    def payers(self) -> set[int]:
+        return {EVERYONE, self.person_id, self.server or EVERYONE}
 
     def add(self, **amounts: int) -> None:
         self.usage = Usage(**{name: had + amounts.get(name, 0) for name, had in self.usage})
 
 
-class Cap(Protocol):
-    async def reserve(self, person_id: int, tokens: int) -> date:
-        """Take the most that a call can cost, or raise CapReached. Returns the day charged."""
+@dataclass(frozen=True)
+class Reservation:
+    day: date
+    payers: set[int]
+    tokens: int  # already charged to each
 
-    def settle(self, day: date, person_id: int, reserved: int, used: int) -> None: ...
+
+class Cap(Protocol):
+    async def reserve(self, meter: Meter, tokens: int, *, reading: bool) -> Reservation:
+        """Take the most that a call can cost, or raise CapReached."""
+
+    def settle(self, reservation: Reservation, used: int, output: int) -> None: ...

@@ -188,8 +188,9 @@ class Models:
     async def _metered(self, endpoint: "Endpoint", call: ModelCall, meter: Meter) -> Answer:
         budget = None if endpoint.embedded else self.budget
         asked = call.input_tokens
-        used = reserved = asked + endpoint.output_limit(call)  # charged if it is cancelled
-        day = await budget.reserve(meter.person_id, reserved) if budget else None
+        used, wrote = asked + endpoint.output_limit(call), 0  # charged if it is cancelled
+        reading = call.purpose == "reading"
+        reserved = await budget.reserve(meter, used, reading=reading) if budget else None
         meter.add(calls=1)
         try:
             answer = await endpoint.ask(call)
@@ -204,6 +205,6 @@ class Models:
                 used = 0
             raise
         finally:
-            if budget and day:
-                budget.settle(day, meter.person_id, reserved, used)
+            if budget and reserved:
+                budget.settle(reserved, used, wrote)
         return answer

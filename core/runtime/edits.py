@@ -10,7 +10,6 @@ from core.features.checkins.stored import withdraw
 from core.features.memory.erasure import amended
 from core.features.memory.remember import read_again
 from core.features.reminders.setting import left_behind
-from core.models.budget import Meter
 from core.runtime import inbox
 from core.runtime.passive import referral
 from core.runtime.watcher import InboxWatcher
@@ -102,7 +101,7 @@ async def _read(
     then = replace(context, history=context.history[:earlier])
     agenda = replace(original.agenda, now=line.at, question=None)
     message = replace(message_to_read(then, agenda, [edit]), edit_of=line.text)
-    readers = Readers(services.config, services.models, services.encoder, Meter(context.person.id))
+    readers = Readers(services.config, services.models, services.encoder, context.meter())
     judgement, understood = await read(readers, message)
     requests = understood.reading.requests if understood else ()
     at_risk = names_help(judgement.verdict)

@@ -175,7 +175,7 @@ def _heard(context: TurnContext, outcome: Outcome) -> dict[str, Any]:
         changes["worried_at"] = context.now
     if outcome.record.author == "model":
         changes["excused_at"] = None
-    elif outcome.regenerate or "cap" in outcome.record.fallbacks:
+    elif outcome.regenerate:
         changes["excused_at"] = context.now
     return changes
 

@@ -9,11 +9,13 @@ from core.config import Config
 from core.history import Line
 from core.language.catalogue import Language
 from core.language.detection import detect
+from core.models.budget import Meter
 from core.mood.state import Mood
 from core.mood.step import advance
 from core.persona.persona import Persona
 from core.safety.boundary import in_aftermath
 from core.safety.lines import region_of
+from core.store.spending import meter_for
 from core.store.tables import Chat, Conversation, Person
 from core.understanding.arc import Arc, of_member
 
@@ -52,6 +54,10 @@ class TurnContext:
     def story(self) -> bool:
         """Whether story mode is on. One message may still be out of character."""
         return is_story(self.conversation.story, self.persona)
+
+    def meter(self) -> Meter:
+        """A new one, for a piece of work that is done for this person here."""
+        return meter_for(self.chat, self.person.id)
 
     @property
     def zone(self) -> ZoneInfo:

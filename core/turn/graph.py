@@ -12,7 +12,6 @@ from langgraph.runtime import Runtime
 
 from core.graphs import Trace
 from core.language.tags import known
-from core.models.budget import Meter
 from core.render.directive import Directive
 from core.safety.boundary import boundary_reply
 from core.safety.screen import screen
@@ -229,7 +228,7 @@ async def run_turn(
     preview: Preview | None = None,
 ) -> TurnResult:
     """It always has an answer, even if the graph itself fails."""
-    config, trace, meter = services.config, Trace(), Meter(context.person.id)
+    config, trace, meter = services.config, Trace(), context.meter()
     writer = Writer(config, services.models, meter, trace, preview=preview)
     # A crisis that the rules have found needn't wait for the encoder's thread.
     found = any(each.urgency == Urgency.CRISIS for each in burst)

@@ -6,7 +6,6 @@ from datetime import datetime
 
 from core.delivery.messages import Kind
 from core.graphs import Trace
-from core.models.budget import Meter
 from core.render.directive import Directive
 from core.render.renderer import Circumstances, render
 from core.routing.route import Route
@@ -39,7 +38,7 @@ class Purpose:
 
 async def write_first(services: Services, context: TurnContext, purpose: Purpose) -> Outcome:
     """Nothing is stored or sent: core.turn.commit.commit_said does that."""
-    trace, meter, mood = Trace(), Meter(context.person.id), context.mood
+    trace, meter, mood = Trace(), context.meter(), context.mood
     memory = await recollect(services, context, purpose.about, trace)
     memory = replace(memory, recalled=purpose.recalled or memory.recalled)
     asks = purpose.route.ask and memory.preferences.questions

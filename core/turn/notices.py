@@ -24,9 +24,6 @@ FOR_ADULTS = Text(
     "won't message you first. For anything heavy, please talk to an adult you trust. "
     "If I've misunderstood, whoever runs me can put it right."
 )
-CAP_REACHED = Text(
-    "I've used up today's allowance for thinking, so my answers will be simple until tomorrow."
-)
 
 _COMFORT = Text(
     "I've read this and I'm with you; I can't answer properly just now, and will as soon as I can."

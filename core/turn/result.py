@@ -82,8 +82,7 @@ def _with_notices(state: TurnState, spoken: Spoken, outcome: Outcome) -> Outcome
             record=record.model_copy(update={"author": "outage"}),
             regenerate=True,
         )
-    if spoken.trouble == "cap" and not (excused and excused.date() == context.now.date()):
-        said.append(notices.CAP_REACHED(language))
+    if spoken.trouble == "cap":  # core.features.admin.caps tells them.
         fallbacks = (*record.fallbacks, "cap")
         outcome = replace(outcome, record=record.model_copy(update={"fallbacks": fallbacks}))
     if (looked := state.get("looked_up")) and looked.failure:

@@ -15,6 +15,7 @@ from core.language.detection import detect
 from core.models.budget import EVERYONE, Meter
 from core.speak.translate import Phrasebook, translated
 from core.speak.writer import Writer
+from core.store.spending import meter_for
 from core.store.store import signal
 from core.store.tables import Chat, Due, Turn
 from core.turn import due, outbox
@@ -102,7 +103,7 @@ async def translation_after(services: Services, context: TurnContext, job: Due) 
         job.payload["texts"],
         job.payload["language"],
     )
-    await book.learn(_writer(services, job.person_id), texts, language, urgent=True)
+    await book.learn(_writer(services, context.meter()), texts, language, urgent=True)
     bubbles = [
         Bubble(text=text, reply_to="" if n else job.payload["reply_to"])
         for n, text in enumerate(book.known(texts, language).values())
@@ -125,7 +126,9 @@ async def translated_bubble(services: Services, chat: Chat, bubble: Bubble) -> B
     frames = [each.frame for each in bubble.phrases if each.english in _shown(bubble)]
     with suppress(TimeoutError):
         async with asyncio.timeout(COMMAND_SECONDS):
-            await book.learn(_writer(services, chat.person_id or EVERYONE), frames, language)
+            await book.learn(
+                _writer(services, meter_for(chat, chat.person_id or EVERYONE)), frames, language
+            )
     known = book.known(frames, language)
     text = phrases.reworded(bubble.text, bubble.phrases, known)
     if len(split(text, services.platforms[chat.platform].abilities.max_length, markdown=False)) > 1:
@@ -145,5 +148,5 @@ def _phrasebook(_: Services) -> Phrasebook:
     return Phrasebook()
 
 
-def _writer(services: Services, person_id: int) -> Writer:
-    return Writer(services.config, services.models, Meter(person_id))
+def _writer(services: Services, meter: Meter) -> Writer:
+    return Writer(services.config, services.models, meter)

@@ -144,6 +144,6 @@ def _add_spending(session: Session, kept_id: int, other_id: int) -> None:
         total = session.get(Spend, (spent.day, kept_id)) or Spend(
             day=spent.day, person_id=kept_id, tokens=0
         )
-        total.tokens += spent.tokens
+        total.tokens, total.output = total.tokens + spent.tokens, total.output + spent.output
         session.add(total)
         session.delete(spent)

@@ -13,7 +13,6 @@ from core.features.media.perception import Perception
 from core.features.media.sight import Eye
 from core.features.media.speaking import Synthesizer
 from core.language.detection import detect
-from core.models.budget import Meter
 from core.render.renderer import GENTLE
 from core.store.perceived import Perceived
 from core.store.record import Record
@@ -51,7 +50,7 @@ async def perceive(services: Services, context: TurnContext, message: Incoming) 
         message,
         services.platforms[context.chat.platform].fetch,
         language,
-        Meter(person.id),
+        context.meter(),
         LONGEST_WAIT,
     )
     if manner is None or message.forwarded:  # someone else's voice says nothing about theirs

@@ -11,7 +11,7 @@ from sqlmodel import Session, col, select
 from core.features.memory import remember, sittings, vectors
 from core.features.memory.notes import Sitting
 from core.features.memory.proposals import Accepted
-from core.models.budget import Meter
+from core.store.spending import FOR_TALK
 from core.store.tables import Conversation, Due, Message
 from core.turn import due
 from core.turn.context import TurnContext
@@ -68,14 +68,14 @@ async def read_import(services: Services, context: TurnContext, job: Due) -> Com
     # Half of a day's cap is left for talking.
     caps = filter(None, (config.daily_tokens, config.daily_tokens_per_person))
     cap, room, person = min(caps, default=0), sittings.share(services), context.person.id
-    spare = min(cap // 2 + 2 * room, cap)
+    spare = int(FOR_TALK * min(cap // 2 + 2 * room, cap))
     if not await services.store.read(lambda s: services.budget.has_room(s, person, spare)):
         return lambda session: again(session, sittings.LONGEST_WAIT)
     found = await services.store.read(lambda session: _next(session, context, progress, room))
     if found is None:
         return None
     sitting, passed = found
-    notes = await sittings.read(services, sitting, Meter(person), progress)
+    notes = await sittings.read(services, sitting, context.meter(), progress)
 
     def commit(session: Session) -> None:
         if not vectors.unchanged(session, context.conversation.id, context.conversation.erasures):

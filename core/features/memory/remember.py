@@ -134,7 +134,7 @@ def remember_graph() -> CompiledStateGraph[RememberState, RememberRun, Any, Any]
 
 async def remember(services: Services, context: TurnContext, job: Due) -> Commit:
     failures = sittings.Failures.model_validate(job.payload)
-    run = RememberRun(services, context, Meter(context.person.id), failures)
+    run = RememberRun(services, context, context.meter(), failures)
     state: Any = await remember_graph().ainvoke({}, context=run)
     return lambda session: _commit(session, run, state)
 

@@ -79,7 +79,7 @@ async def find(services: Services, context: TurnContext, subject: str) -> Target
     closeness = await asyncio.to_thread(_closeness, services.encoder, subject, lines, vectors)
     found, judged = [line for line, cosine in closeness[:MOST_CLOSE] if cosine >= CLOSE], False
     if lines and has_model:
-        close, meter = [line for line, _ in closeness], Meter(context.person.id)
+        close, meter = [line for line, _ in closeness], context.meter()
         with suppress(ModelError):  # An outage, a refusal or the cap keeps nobody from erasing.
             found, judged = await _judge(services.models, meter, subject, lines, close), True
     facts = frozenset(line.id for line in found if line.kind == "note")

@@ -9,7 +9,6 @@ from sqlalchemy import delete, func
 from sqlmodel import Session, col, select
 
 from core.graphs import Trace
-from core.models.budget import Meter
 from core.safety.verdict import Verdict
 from core.speak.graph import speak
 from core.speak.look_up import CANNOT_LOOK, can_look, look_up
@@ -95,7 +94,7 @@ async def regenerate(services: Services, context: TurnContext, job: Due) -> Comm
         line_without_a_model, services, then, record.safety or Verdict(), reading, text, memory
     )
     material = replace(material_of(then, memory, own_line), again=True, arc=then.arc)
-    meter = Meter(job.person_id, record.usage)
+    meter = replace(context.meter(), usage=record.usage)
     writer = Writer(services.config, services.models, meter, retry=False)
     draft, asks = None, any(each.do == "look_up" for each in record.requests)
     calm = record.safety and record.safety.is_calm and not context.sombre

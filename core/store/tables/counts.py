@@ -12,8 +12,11 @@ class Spend(SQLModel, table=True):
     """Tokens by UTC day. It has no foreign key: erasing a history must not reset a cap."""
 
     day: date = Field(primary_key=True)
-    person_id: int = Field(primary_key=True, sa_type=BigInteger)  # 0 for the overall total
+    # 0 for the overall total, and below that a server: see core.store.spending.
+    person_id: int = Field(primary_key=True, sa_type=BigInteger)
     tokens: int = Field(0, sa_type=BigInteger)
+    output: int = Field(0, sa_type=BigInteger, sa_column_kwargs={"server_default": "0"})  # of those
+    told: str = Field("", sa_column_kwargs={"server_default": ""})  # of which caps they have been
 
 
 class Tally(SQLModel, table=True):

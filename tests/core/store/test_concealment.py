@@ -50,7 +50,7 @@ PLAIN = {
     "meta": "name",
     "outbox": "kind utterance part created_at expires_at state message_id reason",
     "person": "created_at language language_fixed timezone voice",
-    "spend": "day person_id tokens",
+    "spend": "day person_id tokens output told",
     "storedcard": "persona",
     "storyrole": "story at",
     "storysummary": "story at",
