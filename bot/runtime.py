@@ -1,4 +1,4 @@
-"""Running a long-lived event loop with less CPU."""
+"""Running with less CPU: the garbage collector and the event loop."""
 
 import asyncio
 import gc
@@ -7,11 +7,14 @@ from collections.abc import Coroutine
 from typing import Any
 
 
-def serve_forever(main: Coroutine[Any, Any, None]) -> None:
-    # What was imported lives for ever, and a turn's objects nearly all die with it. Looking for
-    # cycles among them as often as Python does by default takes about an eighth of a turn's CPU.
-    gc.freeze()
+def collect_seldom() -> None:
+    """Nearly all that a turn makes dies with it, and Python's default pace costs an eighth more."""
     gc.set_threshold(30_000, 10, 10)
+
+
+def serve_forever(main: Coroutine[Any, Any, None]) -> None:
+    gc.freeze()  # What was imported lives for ever, so the collector needn't look at it.
+    collect_seldom()
     gc.enable()
     if sys.platform == "win32":
         asyncio.run(main)

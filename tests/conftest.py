@@ -1,8 +1,14 @@
 import contextlib
+import functools
+import gc
+import hashlib
 import itertools
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from bot.runtime import collect_seldom
+from core.store.encryption import new_secret
 
 pytest_plugins = ["tests.support.postgres"]
 
@@ -15,6 +21,22 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+collect_seldom()
+hashlib.scrypt = functools.cache(hashlib.scrypt)  # Stretching a key is slow on purpose.
+_nth_secret = functools.cache(lambda n: new_secret())
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def _keys_already_stretched(monkeypatch):
+    """Each install in a test gets a key of its own, and the next test gets the same ones."""
+    secrets = map(_nth_secret, itertools.count())
+    for module in ("core.store.folder", "tests.support.chat"):
+        monkeypatch.setattr(f"{module}.new_secret", lambda: next(secrets))
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """The ``linger`` command. Each module adds subcommands, which import what is heavy when run."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -23,6 +25,7 @@ from bot.cli import (
     scenes,
     worker,
 )
+from bot.runtime import collect_seldom
 from core.values import LingerError
 
 
@@ -51,6 +54,8 @@ def build() -> typer.Typer:
 def main() -> None:
     # The matrices here are tiny, and numpy's idle threads would spin away half of a turn's CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    collect_seldom()
+    atexit.register(gc.freeze)  # Or Python looks through every object once more, as it exits.
     logs.configure()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]

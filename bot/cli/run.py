@@ -6,6 +6,7 @@ import structlog
 import typer
 
 from bot import logs
+from bot.runtime import serve_forever
 from core.values import LingerError
 
 
@@ -24,7 +25,6 @@ def start(*, only_turns: bool) -> None:
     logs.configure(settings.log_level, json=settings.log_json)
     for doubt in doubts():
         structlog.get_logger().warning("doubtful setting", fix=doubt)
-    from bot.runtime import serve_forever
     from bot.serving import serve
 
     serve_forever(serve(settings, only_turns=only_turns))
