@@ -3,9 +3,9 @@
 import contextlib
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast, get_args
+from typing import TYPE_CHECKING, Annotated, Any, cast, get_args
 
 import typer
 
@@ -15,6 +15,7 @@ from core.values import LingerError
 if TYPE_CHECKING:
     from sqlmodel import Session
 
+    from core.persona.cards.card import Card
     from core.persona.library import Library
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -31,10 +32,12 @@ def import_(
     imported = source.read_file(file)
     # PERSONA may already name the character that is only now arriving.
     with _opened(with_default=False) as (session, library):
+        if earlier := library.imported(imported.card.persona.id):
+            imported = imported.keeping_worlds_of(earlier)
         persona, replaced = library.add(imported)
         stored_cards.keep_for_everyone(session, persona.id, imported)
     card, name = imported.card, persona.name(SOURCE)
-    warnings = [warning(SOURCE) for warning in card.warnings]
+    warnings = _notes(card)
     if replaced:
         print(f"Replaced the earlier {name}; its conversations carry on.", file=sys.stderr)
     if as_json:
@@ -45,6 +48,52 @@ def import_(
     for warning in warnings:
         print(f"Note: {warning}", file=sys.stderr)
     print(f"Imported {name}. Choose it with /persona {persona.id}, or set PERSONA={persona.id}.")
+
+
+def attach(
+    name: Name, file: Annotated[Path, typer.Argument(help="A World Info or lorebook file (JSON).")]
+) -> None:
+    """Add a World Info file to an imported card. One of the same name is replaced."""
+    from core.persona import source
+
+    world, book = source.read_world_file(file)
+    after = _with_worlds(name, lambda worlds: worlds | {world: book})
+    for note in _notes(after):
+        print(f"Note: {note}", file=sys.stderr)
+    print(f"Attached {world}. {name} has {after.lorebook_entries} lore entries now.")
+
+
+def detach(name: Name) -> None:
+    """Take all World Info files off an imported card. Its own lorebook stays."""
+    card = _with_worlds(name, lambda _: {})
+    print(f"{name} has {card.lorebook_entries} lore entries now.")
+
+
+def _with_worlds(name: str, changed: Callable[[dict[str, Any]], dict[str, Any]]) -> "Card":
+    from core.persona import stored_cards
+
+    with _opened() as (session, library):
+        persona_id = _id_of(session, library, name)
+        if (earlier := library.imported(persona_id)) is None:
+            raise LingerError(f"{name} isn't an imported card. Use `linger persona import` first.")
+        card = earlier.with_worlds(changed(earlier.worlds))
+        library.add(card)
+        stored_cards.keep_for_everyone(session, persona_id, card)
+    return card.card
+
+
+def _notes(card: "Card") -> list[str]:
+    """What isn't honoured, and what the model has no room for."""
+    from bot.settings import load_settings
+    from core.config import named_models
+    from core.models.embedded.server import CONTEXT_TOKENS
+    from core.models.limits import MOST_TOKENS
+    from core.persona.prompt import left_out
+
+    settings = load_settings()
+    embedded = not named_models(settings) and settings.local_model != "none"
+    cut = left_out(card.persona, CONTEXT_TOKENS if embedded else MOST_TOKENS)
+    return [note(SOURCE) for note in (*card.warnings, *cut)]
 
 
 def list_(as_json: Json = False) -> None:
@@ -125,6 +174,8 @@ def _id_of(session: "Session", library: "Library", name: str) -> str:
 def register(app: typer.Typer) -> None:
     personas = typer.Typer(help="Import, list and export characters.")
     personas.command("import")(import_)
+    personas.command()(attach)
+    personas.command()(detach)
     personas.command("list")(list_)
     personas.command()(export)
     personas.command()(remove)

@@ -41,6 +41,7 @@ class Discord:
     abilities = Abilities(
         max_length=MAX_LENGTH,
         voice=True,
+        edits=True,
         typing_seconds=10.0,
         sends_per_second=50.0,
         chat_interval=1.0,

@@ -1,6 +1,7 @@
 """Slash commands and buttons: registering them, and holding each open for its answer."""
 
 import asyncio
+import zlib
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from bot.discord.incoming import address_of
 from core.backoff import Backoff
 from core.delivery.messages import Incoming
 from core.language.catalogue import SOURCE, Text, shipped
+from core.turn.buttons import is_stamped
 
 log = structlog.get_logger()
 
@@ -105,7 +107,8 @@ def translate(interaction: discord.Interaction, admin_commands: Collection[str])
         ticket = str(Ticket(hidden, str(user.id), interaction.token))
     elif interaction.type is discord.InteractionType.component and interaction.message:
         place, _, text = data["custom_id"].partition(":")
-        key = f"{interaction.message.id}:button:{user.id}:{place}"  # A double click counts once.
+        # The same for a double click, which then counts once.
+        key = f"{interaction.message.id}:button:{user.id}:{place}:{zlib.crc32(text.encode())}"
         hidden = group or interaction.message.flags.ephemeral
         ticket = str(Ticket(hidden, str(user.id), interaction.token)) if hidden else ""
     else:
@@ -119,6 +122,7 @@ def translate(interaction: discord.Interaction, admin_commands: Collection[str])
         at=interaction.created_at,
         language=app_language(interaction.locale.value),
         private_token=ticket,
+        button_of=str(interaction.message.id) if interaction.message else "",
     )
 
 
@@ -127,8 +131,10 @@ async def acknowledge(interaction: discord.Interaction, message: Incoming) -> No
     try:
         if interaction.message is None:
             await interaction.response.defer(ephemeral=Ticket.parse(message.private_token).hidden)
-        elif message.address.group and not interaction.message.flags.ephemeral:
-            await interaction.response.defer()  # Others may still want these buttons.
+        elif is_stamped(message.text) or (
+            message.address.group and not interaction.message.flags.ephemeral
+        ):
+            await interaction.response.defer()  # These buttons may be wanted again.
         else:
             await interaction.response.edit_message(view=None)
     except FAILURES as error:  # The answer then goes by direct message.

@@ -56,7 +56,7 @@ async def deliver(client: discord.Client, address: Address, bubble: Bubble, key:
             raise outcome from None
     if not sent:
         raise Undeliverable("the message is empty")
-    for spare in drafts:
+    for spare in (*drafts, *bubble.removes):
         with suppress(*FAILURES):
             await client.http.delete_message(address.chat, spare)
     return sent
@@ -86,7 +86,7 @@ async def _edit(client: discord.Client, address: Address, message_id: str, paylo
         message_id=message_id,
     )
     try:
-        return await _request(client, route, payload, None)
+        return await _request(client, route, {"components": [], **payload}, None)
     except FAILURES as error:
         if isinstance(error, discord.HTTPException) and error.code == UNKNOWN_MESSAGE:
             return ""

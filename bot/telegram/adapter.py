@@ -36,6 +36,7 @@ class Telegram:
     abilities = Abilities(
         max_length=int(MessageLimit.MAX_TEXT_LENGTH),
         voice=True,
+        edits=True,
         typing_seconds=TYPING_SECONDS,
         sends_per_second=float(FloodLimit.MESSAGES_PER_SECOND),
         chat_interval=1 / FloodLimit.MESSAGES_PER_SECOND_PER_CHAT,
@@ -123,14 +124,14 @@ class Telegram:
                 sent = await deliver(
                     self._bot,
                     address.model_copy(update={"chat": chat}),
-                    bubble.model_copy(update={"reply_to": ""}),
+                    bubble.model_copy(update={"reply_to": "", "replaces": (), "removes": ()}),
                 )
                 if self._reception:
                     with suppress(LingerError):  # The next send is told of the move again.
                         await self._reception.move(address, chat)
         except TelegramError as error:
             raise outcome_of(error) from None
-        return str(sent.id)
+        return sent
 
     async def react(self, address: Address, message_id: str, emoji: str) -> bool:
         plain = emoji.removesuffix("\N{VARIATION SELECTOR-16}")  # as Telegram's list has them

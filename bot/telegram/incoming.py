@@ -137,6 +137,7 @@ class Translator:
             user=str(query.from_user.id),
             name=query.from_user.first_name,
             text=query.data,
+            button_of=str(held.message_id),
             at=datetime.now(UTC),
             language=app_language(query.from_user.language_code),
         )

@@ -23,6 +23,7 @@ from bot.telegram.incoming import Translator, address_of
 from core.delivery.messages import Incoming
 from core.delivery.platform import Reception
 from core.failures import describe
+from core.turn.buttons import is_stamped
 
 log = structlog.get_logger()
 
@@ -135,7 +136,8 @@ class TelegramIntake:
         """Stop the button's spinner. In private, take the buttons away: the choice is made."""
         with suppress(TelegramError):
             await press.answer()
-        if press.message and press.message.chat.type == Chat.PRIVATE:
+        in_private = press.message and press.message.chat.type == Chat.PRIVATE
+        if press.message and in_private and not is_stamped(press.data or ""):
             with suppress(TelegramError):
                 await self._bot.edit_message_reply_markup(
                     press.message.chat.id, press.message.message_id

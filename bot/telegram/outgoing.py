@@ -1,6 +1,7 @@
 """One bubble, as a call to the Bot API."""
 
 import zlib
+from contextlib import suppress
 from typing import Any
 
 from telegram import (
@@ -13,7 +14,7 @@ from telegram import (
     ReplyParameters,
 )
 from telegram.constants import MessageLimit
-from telegram.error import BadRequest
+from telegram.error import BadRequest, TelegramError
 
 from bot.telegram.formatting import to_entities
 from core.delivery.messages import Address, Bubble, Button, File
@@ -28,7 +29,36 @@ _MARKUP_REFUSED = ("entit", "url")
 _MEDIA_REFUSED = ("voice_messages_forbidden", "photo_", "image_process_failed")
 
 
-async def deliver(bot: Bot, address: Address, bubble: Bubble) -> Message:
+async def deliver(bot: Bot, address: Address, bubble: Bubble) -> str:
+    """It takes the place of any messages that it replaces: by an edit, where one is possible."""
+    sent = await _edit(bot, address, bubble) if bubble.replaces and not bubble.file else None
+    sent = sent or str((await _post(bot, address, bubble)).id)
+    for message_id in (*bubble.replaces, *bubble.removes):
+        if message_id != sent:
+            with suppress(TelegramError):
+                await bot.delete_message(address.chat, int(message_id))
+    return sent
+
+
+async def _edit(bot: Bot, address: Address, bubble: Bubble) -> str | None:
+    """None if the message has been deleted, or isn't text."""
+    text, entities = to_entities(bubble.text) if bubble.markdown else (bubble.text, [])
+    try:
+        await bot.edit_message_text(
+            text,
+            address.chat,
+            int(bubble.replaces[0]),
+            entities=entities or None,
+            reply_markup=_keyboard(bubble.buttons),
+            api_kwargs=_NO_PREVIEW,
+        )
+    except BadRequest as error:
+        if "not modified" not in error.message.lower():
+            return None
+    return bubble.replaces[0]
+
+
+async def _post(bot: Bot, address: Address, bubble: Bubble) -> Message:
     """When a private chat's topic has gone, the person is still there to be told."""
     try:
         return await _deliver(bot, address, bubble)

@@ -49,6 +49,7 @@ class Incoming(Value):
     attachments: tuple[Attachment, ...] = ()
     # Lets the answer be shown to the sender alone, as a Discord interaction's token does.
     private_token: str = ""
+    button_of: str = ""  # for a button press, the id of the message that holds the button
 
 
 class Button(Value):
@@ -80,5 +81,6 @@ class Bubble(Value):
     pause: float = 0.0  # seconds of typing before it, after the bubble before
     if_late: str = ""  # a line that is added if it has had to wait in the outbox
     casual: bool = False  # it isn't sent after an urgent reply to the same person
-    replaces: tuple[str, ...] = ()  # drafts' messages: the first is edited, and the rest deleted
+    replaces: tuple[str, ...] = ()  # messages of ours: the first is edited, and the rest deleted
+    removes: tuple[str, ...] = ()  # messages of ours that are deleted once it is sent
     phrases: tuple[Phrase, ...] = ()  # its fixed wording, for a model to translate as it leaves

@@ -12,6 +12,7 @@ from core.values import LingerError
 class Abilities:
     max_length: int  # UTF-16 units in one message
     voice: bool = False
+    edits: bool = False  # whether a message that was sent can be changed
     typing_seconds: float = 0.0  # how long one typing signal lasts; 0 where there is none
     sends_per_second: float | None = None
     chat_interval: float = 0.0  # seconds between messages to one private chat, on average

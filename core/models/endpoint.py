@@ -24,7 +24,13 @@ from core.models.calls import (
     estimate_tokens,
 )
 from core.models.http import HttpClient
-from core.models.limits import MOST_THINKING_TOKENS, REASONED_READING_SECONDS, Limits, longest
+from core.models.limits import (
+    MOST_THINKING_TOKENS,
+    MOST_TOKENS,
+    REASONED_READING_SECONDS,
+    Limits,
+    longest,
+)
 from core.models.structured import StructuredOutputFallback
 
 if TYPE_CHECKING:
@@ -43,6 +49,7 @@ class Endpoint:
     embedded: bool = False
     languages: frozenset[Language] | None = None  # None if it speaks any
     context_tokens: int = 16_000  # the most that a prompt and its reply are built to take
+    most_tokens: int = MOST_TOKENS  # the same, for a character that needs more room
 
     server: servers.Server = servers.UNKNOWN
     structured_output: StructuredOutputFallback = field(default_factory=StructuredOutputFallback)
@@ -246,16 +253,20 @@ class Endpoint:
         self._window = window or self._window
         self._fit_window()
         size = call.input_tokens + call.max_tokens
-        if not news and size <= self.context_tokens and call.has_history:
-            self.context_tokens = min(self.context_tokens, max(size * 2 // 3, SMALLEST_CONTEXT))
-        while call.has_history and call.input_tokens + call.max_tokens > self.context_tokens:
+        if not news and size <= self.most_tokens and call.has_history:
+            self._limit(max(size * 2 // 3, SMALLEST_CONTEXT))
+        while call.has_history and call.input_tokens + call.max_tokens > self.most_tokens:
             call = replace(call, messages=[call.messages[0], *call.messages[3:]])
         return call
 
     def _fit_window(self) -> None:
         if self._window:
             for_thought = min(self.limits.thinking_tokens, self._window // 3)
-            self.context_tokens = min(self.context_tokens, self._window - for_thought)
+            self._limit(self._window - for_thought)
+
+    def _limit(self, tokens: int) -> None:
+        self.context_tokens = min(self.context_tokens, tokens)
+        self.most_tokens = min(self.most_tokens, tokens)
 
     async def _survey(self) -> None:
         """Ollama drops old messages and pictures without a word. Its own API says when it will."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from core.models.calls import ModelCall, Purpose
 
+MOST_TOKENS = 64_000  # of context that a model is taken to have, until it says less
 THINKING_TOKENS, MOST_THINKING_TOKENS = 3000, 12_000
 # How many times its own time limit a call can be waited for.
 STRETCH: dict[Purpose, int] = {"reply": 4, "reading": 15, "background": 4}

@@ -66,6 +66,7 @@ async def start_embedded(
             embedded=True,
             languages=running.languages,
             context_tokens=running.context_tokens,
+            most_tokens=running.context_tokens,
         )
         models.endpoints.append(endpoint)
         log.info("embedded model ready", model=running.name, limits=running.limits)

@@ -1,5 +1,7 @@
 """A card's likely size in tokens. The estimate in core.models.calls errs high, for the caps."""
 
+from collections.abc import Sequence
+
 from core.render import sentences
 
 
@@ -20,3 +22,12 @@ def opening(text: str, budget: int) -> str:
             break
         kept.append(sentence)
     return ("".join(kept) or text[: max(budget, 0)]).rstrip()
+
+
+def shares(sizes: Sequence[int], budget: int) -> list[int]:
+    """Room for each part. The short ones stay whole, and the long ones share what is left."""
+    rooms = [0] * len(sizes)
+    for done, n in enumerate(sorted(range(len(sizes)), key=lambda n: sizes[n])):
+        rooms[n] = min(sizes[n], budget // (len(sizes) - done))
+        budget -= rooms[n]
+    return rooms

@@ -80,6 +80,11 @@ class Library:
             ) from None
         return imported.card.persona.model_copy(update={"id": persona_id}), replaced
 
+    def imported(self, persona_id: str) -> Source | None:
+        """The file in the folder, if there is one that can be read and that is in use."""
+        path = None if persona_id in self._fixed else self._path(persona_id)
+        return source.read_file(path) if path and self._load(path) else None
+
     def remove(self, persona_id: str) -> None:
         if persona_id in self._fixed or persona_id == self.default.id:
             raise LingerError(f"{persona_id} is built in or is set as PERSONA, so it has to stay.")

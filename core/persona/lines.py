@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 from core.language.catalogue import SOURCE, Language, Text
-from core.language.detection import detect
 from core.persona import admissions, occasions
 from core.persona.definition import packaged
 from core.persona.macros import expand
@@ -16,8 +15,6 @@ from core.understanding.arc import Arc
 from core.understanding.reading import Reading
 
 NEUTRAL = "neutral"  # the packaged lines that stand in for any that a persona lacks
-_HELLO = Text("Hello.")
-_GREETING_WORDS, _GREETINGS_TRIED = 800, 3
 _PET_NAME = "{{pet}}"
 
 
@@ -50,51 +47,17 @@ def own_line(
     return (shortened(line, directive) or admissions.SHORTEST(language),)
 
 
-def greeting(
-    persona: Persona,
-    language: Language,
-    user_name: str | None,
-    rng: Random,
-    *,
-    group: bool = False,
-    romance: bool = False,
-) -> str:
-    """An opening message, in the person's language if the persona has one in it.
-
-    A card's greeting is a stranger's text, so it goes through the self-check like any draft.
-    """
-    for voice in (
-        persona.voice(language),
-        *persona.voices.values(),
-        _neutral(language),
-    ):
-        written = (voice.group_greetings if group else ()) or voice.greetings
-        for choice in rng.sample(written, min(len(written), _GREETINGS_TRIED)):
-            text = expand(choice, persona, language, user_name, rng)
-            roomy = Directive(
-                route="light_companion",
-                language=detect(text, language),
-                max_words=_GREETING_WORDS,
-                max_bubbles=_GREETING_WORDS,
-                ask=True,
-                romance=romance and persona.romantic,
-            )
-            if bubbles := check(text, roomy, embodied=persona.embodied).bubbles:
-                return "\n\n".join(bubbles)
-    return _HELLO(language)
-
-
 def _candidates(
     persona: Persona, language: Language, keys: Sequence[occasions.Key]
 ) -> Iterator[tuple[str, ...]]:
-    voices = (persona.voice(language), _neutral(language))
+    voices = (persona.voice(language), neutral(language))
     for group, occasion in dict.fromkeys(keys):
         for voice in voices:
             if lines := voice.lines.get(group, {}).get(occasion):
                 yield lines
 
 
-def _neutral(language: Language) -> Voice:
+def neutral(language: Language) -> Voice:
     voice = packaged(NEUTRAL).voice(language)
     return voice if voice.lines else packaged(NEUTRAL).voice(SOURCE)
 

@@ -2,17 +2,19 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from random import Random
 from time import monotonic
 
 import regex
 
 from core.language.text import HANGUL, UNSPACED, fold
+from core.persona import macros
 from core.persona.budget import opening, tokens
-from core.persona.persona import Lorebook, LoreEntry
+from core.persona.persona import Logic, Lorebook, LoreEntry
 
-SCANNED_CHARACTERS = 4000
+SCANNED_CHARACTERS = 12_000
 PATTERN_SECONDS = 0.02  # for all the /pattern/ keys of one turn together
 LONGEST_PATTERN = 200
 LARGEST_UNROLLED = 10_000  # characters of a pattern, once its repeats are written out
@@ -23,67 +25,133 @@ _PATTERN_KEY = re.compile(r"/(.+)/([gimsuy]*)", re.DOTALL)
 _AT_LEAST = re.compile(r"\{(\d+)|(?<=[)}])\+")  # a count, or once or more of a group
 _BEYOND_JAVASCRIPT = re.compile(r"\(\?(?![:=!<])")  # recursion and inline flags
 _LETTER = re.compile(rf"[^\W_{UNSPACED}{HANGUL}]")
+_LOGIC: dict[Logic, Callable[[Iterable[bool]], bool]] = {
+    "and_any": any,
+    "and_all": all,
+    "not_any": lambda found: not any(found),
+    "not_all": lambda found: not all(found),
+}
+
+
+def is_fixed(entry: LoreEntry) -> bool:
+    """Whether it is the same on every turn, and so belongs to the unchanging part of the prompt."""
+    if not entry.constant or entry.late or entry.delay or entry.groups or entry.probability < 1:
+        return False
+    return not (entry.never_keys or entry.only_by_others or macros.varies(entry.content))
 
 
 def constants(book: Lorebook, budget: int) -> list[LoreEntry]:
-    """The entries that always apply, and so belong to the unchanging part of the prompt."""
-    always = (entry for entry in book.entries if entry.constant)
-    return _within(always, min(budget, book.token_budget or budget))
+    fixed = sorted(filter(is_fixed, book.entries), key=lambda entry: -entry.priority)
+    return _within(fixed, book, budget)
 
 
-def triggered(book: Lorebook, recent_texts: Sequence[str], budget: int) -> list[LoreEntry]:
-    """The entries whose keys occur in the last messages, which come oldest first."""
-    waiting = [entry for entry in book.entries if entry.keys and not entry.constant]
-    if not waiting or book.scan_depth < 1:
-        return []
-    scan = _Scan("\n".join(recent_texts[-book.scan_depth :])[-SCANNED_CHARACTERS:])
+def triggered(
+    book: Lorebook,
+    recent_texts: Sequence[str],
+    budget: int,
+    rng: Random,
+    fill: Callable[[str], str] = str,
+) -> list[LoreEntry]:
+    """The entries that the last messages, oldest first, call up. ``fill`` expands macros."""
+    fixed: list[LoreEntry] = []
+    waiting: list[LoreEntry] = []
+    for entry in book.entries:
+        if entry.delay <= len(recent_texts):
+            (fixed if is_fixed(entry) else waiting).append(entry)
+    scan = _Scan(recent_texts, book.scan_depth, fill)
     found: list[LoreEntry] = []
-    for _ in range(_ROUNDS if book.recursive else 1):
-        hits = [scan.calls_up(entry) for entry in waiting]
+    for round_number in range(_ROUNDS if book.recursive else 1):
+        hits = [
+            (entry.called_by_others if round_number else not entry.only_by_others)
+            and scan.calls_up(entry)
+            for entry in waiting
+        ]
         called = [entry for entry, hit in zip(waiting, hits, strict=True) if hit]
         waiting = [entry for entry, hit in zip(waiting, hits, strict=True) if not hit]
-        found += called
-        if not called:
+        called = [entry for entry in called if rng.random() < entry.probability]
+        called = _one_of_each_group(called, found, rng)
+        # What was called up directly is kept before what another entry called up.
+        found += sorted(called, key=lambda entry: (not entry.constant, -entry.priority))
+        calling = [e.content for e in (*called, *(() if round_number else fixed)) if e.calls_others]
+        if not (calling and book.recursive):
             break
-        scan.add("\n".join(entry.content for entry in called)[:SCANNED_CHARACTERS])
-    return _within(found, min(budget, book.token_budget or budget))
+        scan.add("\n".join(calling)[:SCANNED_CHARACTERS])
+    return _within(found, book, budget)
 
 
-def _within(entries: Iterable[LoreEntry], budget: int) -> list[LoreEntry]:
+def _one_of_each_group(
+    called: list[LoreEntry], earlier: Sequence[LoreEntry], rng: Random
+) -> list[LoreEntry]:
+    def rank(entry: LoreEntry) -> tuple[bool, float]:
+        # The highest of these draws falls to each entry in proportion to its weight.
+        draw = rng.random() ** (1 / entry.weight) if entry.weight else 0.0
+        return entry.wins_group, entry.order if entry.wins_group else draw
+
+    kept = [entry for entry in called if not entry.groups]
+    taken = {group for entry in earlier for group in entry.groups}
+    for entry in sorted((entry for entry in called if entry.groups), key=rank, reverse=True):
+        if taken.isdisjoint(entry.groups):
+            kept.append(entry)
+            taken.update(entry.groups)
+    return kept
+
+
+def _within(ranked: Iterable[LoreEntry], book: Lorebook, room: int) -> list[LoreEntry]:
+    """Those that fit both the prompt's ``room`` and the book's own budget, in their order."""
     kept: list[LoreEntry] = []
-    for entry in sorted(entries, key=lambda entry: -entry.priority):
-        cost = tokens(entry.content)
-        if cost > budget:
-            if not kept:  # the start of the first entry is better than no lore at all
-                kept.append(entry.model_copy(update={"content": opening(entry.content, budget)}))
-            break
-        budget -= cost
-        kept.append(entry)
-    return sorted(kept, key=lambda entry: entry.order)
+    budget = book.token_budget or room
+    for entry in ranked:
+        cost, left = tokens(entry.content), room if entry.ignores_budget else min(room, budget)
+        if cost <= left:
+            kept.append(entry)
+        elif not kept and left > 0:  # the start of the first entry is better than no lore at all
+            kept.append(entry.model_copy(update={"content": opening(entry.content, left)}))
+            cost = left
+        else:
+            continue
+        room, budget = room - cost, budget - cost * (not entry.ignores_budget)
+    return sorted(kept, key=lambda entry: (entry.late, not entry.before, entry.order))
 
 
 class _Scan:
-    def __init__(self, text: str) -> None:
-        self._text, self._folded = text, fold(text)
+    def __init__(self, texts: Sequence[str], depth: int, fill: Callable[[str], str]) -> None:
+        self._texts, self._depth, self._fill = texts, depth, fill
+        self._lore = ""  # of the entries that have been called up
+        self._by_depth: dict[int, tuple[str, str]] = {}  # the text, as it is and folded
+        self._text = self._folded = ""
         self._seconds, self._patterns = PATTERN_SECONDS, MOST_PATTERNS
 
-    def add(self, text: str) -> None:
-        self._text += "\n" + text
-        self._folded += "\n" + fold(text)
+    def add(self, lore: str) -> None:
+        self._lore += "\n".join(["", self._fill(lore), *macros.hidden_keys(lore)])
+        self._by_depth.clear()
 
     def calls_up(self, entry: LoreEntry) -> bool:
-        return all(
-            any(self._has(key, entry.case_sensitive) for key in keys)
-            for keys in (entry.keys, entry.secondary_keys)
-            if keys
-        )
+        depth = self._depth if entry.scan_depth is None else entry.scan_depth
+        depth = min(depth + entry.sticky, len(self._texts))
+        if depth not in self._by_depth:
+            recent = self._texts[-depth:] if depth > 0 else ()
+            text = "\n".join(recent)[-SCANNED_CHARACTERS:] + self._lore
+            self._by_depth[depth] = text, fold(text)
+        self._text, self._folded = self._by_depth[depth]
 
-    def _has(self, key: str, case_sensitive: bool) -> bool:
+        def occur(keys: Sequence[str]) -> Iterator[bool]:
+            return (self._has(key, entry) for key in keys)
+
+        if not entry.constant:
+            if not any(occur(entry.keys)):
+                return False
+            if entry.secondary_keys and not _LOGIC[entry.logic](occur(entry.secondary_keys)):
+                return False
+            if entry.also_keys and not any(occur(entry.also_keys)):
+                return False
+        return not any(occur(entry.never_keys))
+
+    def _has(self, key: str, entry: LoreEntry) -> bool:
+        key = self._fill(key) if "{{" in key else key
         if key.startswith("/") and is_pattern(key):
             return self._matches(key)
-        if case_sensitive:
-            return _has_word(self._text, key)
-        return _has_word(self._folded, _folded_key(key))
+        text, key = (self._text, key) if entry.case_sensitive else (self._folded, _folded_key(key))
+        return _has_word(text, key) if entry.whole_words else bool(key) and key in text
 
     def _matches(self, key: str) -> bool:
         if self._seconds <= 0 or self._patterns <= 0:

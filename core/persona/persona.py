@@ -1,11 +1,18 @@
 """A character, as the rest of the core sees it."""
 
+from typing import Literal
+
 from pydantic import Field, FiniteFloat
 
 from core.language.catalogue import Language, shipped
 from core.mood.state import Temperament
 from core.safety.verdict import Guardrail
-from core.values import Value
+from core.values import Unit, Value
+
+DEEPEST_SCAN = 1000  # messages
+LONGEST_GREETING = 20_000  # characters
+# How an entry's secondary keys count, in the order of SillyTavern's selectiveLogic.
+Logic = Literal["and_any", "not_all", "not_any", "and_all"]
 
 
 class Example(Value):
@@ -18,7 +25,10 @@ class Example(Value):
 class Voice(Value):
     """The character in one language. Any text may hold macros such as ``{{user}}``."""
 
+    instructions: str = ""  # a card's system prompt, or the line that introduces it
     description: str = ""
+    personality: str = ""
+    scenario: str = ""
     short_description: str = ""  # for the embedded model, which brings up all that it is told
     greetings: tuple[str, ...] = ()
     group_greetings: tuple[str, ...] = ()
@@ -29,17 +39,37 @@ class Voice(Value):
 class LoreEntry(Value):
     content: str
     keys: tuple[str, ...] = ()  # words, or /patterns/
-    secondary_keys: tuple[str, ...] = ()  # if there are any, one of them must occur too
+    secondary_keys: tuple[str, ...] = ()
+    logic: Logic = "and_any"
+    also_keys: tuple[str, ...] = ()  # if there are any, one of them must occur too
+    never_keys: tuple[str, ...] = ()  # and none of these may
     constant: bool = False
     case_sensitive: bool = False
+    whole_words: bool = True
     order: FiniteFloat = 0.0  # lower comes first
     priority: FiniteFloat = 0.0  # lower is dropped first
-    before: bool = False  # a constant entry that goes ahead of the description
+    before: bool = False  # it goes ahead of the description, or of other lore
+    late: bool = False  # it belongs near the newest message, even if it is constant
+    scan_depth: int | None = Field(default=None, le=DEEPEST_SCAN)  # in place of the book's
+    sticky: int = 0  # messages for which it stays, beyond the scan depth
+    delay: int = 0  # messages that the chat must have first
+    probability: Unit = 1.0
+    groups: tuple[str, ...] = ()  # of the entries that share one, only one is used
+    weight: int = Field(default=100, ge=0, le=1_000_000)  # its chance of being that one
+    wins_group: bool = False
+    calls_others: bool = True  # these three are about entries whose keys occur in other entries
+    called_by_others: bool = True
+    only_by_others: bool = False
+    ignores_budget: bool = False
+
+    @property
+    def all_keys(self) -> tuple[str, ...]:
+        return (*self.keys, *self.secondary_keys, *self.also_keys, *self.never_keys)
 
 
 class Lorebook(Value):
     entries: tuple[LoreEntry, ...] = ()
-    scan_depth: int = Field(default=4, le=1000)  # messages
+    scan_depth: int = Field(default=4, le=DEEPEST_SCAN)  # messages
     token_budget: int | None = Field(default=None, ge=0, le=1_000_000)
     recursive: bool = False
 
@@ -55,7 +85,7 @@ class Persona(Value):
     nickname: str = ""  # what {{char}} stands for, where that isn't the name
     voices: dict[Language, Voice] = Field(default_factory=dict)
     lorebook: Lorebook = Lorebook()
-    reminder: str = ""  # a card's post-history instructions
+    reminder: str = ""  # a card's depth prompt and post-history instructions
 
     @property
     def romantic(self) -> bool:

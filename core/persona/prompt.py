@@ -1,21 +1,55 @@
 """The character's part of a prompt. Only ``lore`` changes from turn to turn."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from random import Random
+from typing import Self
 
 from core.history import Line
 from core.language.catalogue import Language, Text
-from core.persona import lorebook
-from core.persona.budget import opening, tokens
-from core.persona.macros import expand
-from core.persona.persona import Persona
-
-DESCRIPTION_TOKENS = 1500
-EXAMPLE_TOKENS = 400
-LORE_TOKENS = 600
+from core.persona import lorebook, macros
+from core.persona.budget import opening, shares, tokens
+from core.persona.macros import Moment, expand
+from core.persona.persona import LoreEntry, Persona, Voice
 
 INTRODUCTION = Text("You are {{char}}.")
+_PERSONALITY = Text("Personality: {text}")
+_SCENARIO = Text("Scenario: {text}")
 _DECLINES = Text("You kindly decline: {subjects}.")
 _NEVER_ROMANTIC = Text("You are never romantic or flirtatious.")
+_CUT = Text("Only about {percent}% of its {field} fits, in the room for {most} tokens.")
+_ALWAYS, _CLOSING = Text("constant lore"), Text("closing instructions")
+_ENTRY = Text("longest lore entry")
+_MOST_EXPLAINED = 8  # changing macros of the description
+
+
+@dataclass(frozen=True)
+class Budgets:
+    """Tokens for each part of a character."""
+
+    description: int
+    examples: int
+    lore: int
+
+    @classmethod
+    def within(cls, window: int) -> Self:
+        return cls(window // 3, window // 10, window // 7)
+
+
+USUAL = Budgets.within(16_000)
+
+
+def is_large(persona: Persona, window: int) -> bool:
+    """Whether it may need more than its share of this window."""
+    room, entries = Budgets.within(window), persona.lorebook.entries
+    lore = sum(tokens(entry.content) for entry in entries) + tokens(persona.reminder) * 2
+    return lore > room.lore or any(
+        lore + sum(map(tokens, (v.instructions, v.description, v.personality, v.scenario)))
+        > room.description
+        or _sample_tokens(v) > room.examples
+        for v in persona.voices.values()
+    )
 
 
 def describe(
@@ -23,18 +57,14 @@ def describe(
     language: Language,
     user_name: str | None,
     *,
-    budget: int = DESCRIPTION_TOKENS,
+    budget: int = USUAL.description,
     short: bool = False,
 ) -> str:
     """Who the character is: the same bytes on every turn, in about ``budget`` tokens at most."""
-    voices = (persona.voice(language), *persona.voices.values())
-    written = ((short and voice.short_description) or voice.description for voice in voices)
-    description = next(filter(None, written), INTRODUCTION(language))
-    always = lorebook.constants(persona.lorebook, max(budget - tokens(description), budget // 3))
-    left = budget - sum(tokens(entry.content) for entry in always)
+    fields, always = _fitted(persona, language, budget, short=short)
     parts = [
         *(entry.content for entry in always if entry.before),
-        opening(description, left),
+        *filter(None, (kept for _, kept in fields.values())),
         *(entry.content for entry in always if not entry.before),
     ]
     parts = [opening(expand("\n".join(parts), persona, language, user_name), budget + budget // 10)]
@@ -48,8 +78,31 @@ def describe(
     return "\n".join(parts).strip()
 
 
+def _fitted(
+    persona: Persona, language: Language, budget: int, *, short: bool = False
+) -> tuple[dict[str, tuple[str, str]], list[LoreEntry]]:
+    """Each field as written and as kept, and the constant lore. Only the longest are cut."""
+    voices = (persona.voice(language), *persona.voices.values())
+    voice = next((each for each in voices if each.instructions or each.description), voices[0])
+    about = (short and voice.short_description) or voice.description
+    spoken = next((code for code, each in persona.voices.items() if each is voice), language)
+    written = {
+        "system_prompt": voice.instructions or ("" if about else INTRODUCTION(language)),
+        "description": about,
+        "personality": voice.personality and _PERSONALITY(spoken, text=voice.personality),
+        "scenario": voice.scenario and _SCENARIO(spoken, text=voice.scenario),
+    }
+    constant = sum(tokens(entry.content) for entry in lorebook.constants(persona.lorebook, budget))
+    *rooms, for_lore = shares([*map(tokens, written.values()), constant], budget)
+    fields = {
+        name: (text, opening(text, room))
+        for (name, text), room in zip(written.items(), rooms, strict=True)
+    }
+    return fields, lorebook.constants(persona.lorebook, for_lore)
+
+
 def examples(
-    persona: Persona, language: Language, user_name: str | None, *, budget: int = EXAMPLE_TOKENS
+    persona: Persona, language: Language, user_name: str | None, *, budget: int = USUAL.examples
 ) -> tuple[Line, ...]:
     """Sample exchanges, person first. None in another language, which a model would copy."""
     lines: list[Line] = []
@@ -68,13 +121,46 @@ def lore(
     recent_texts: Sequence[str],
     user_name: str | None,
     *,
-    budget: int = LORE_TOKENS,
+    budget: int = USUAL.lore,
+    moment: Moment | None = None,
 ) -> str:
     """What the last messages (oldest first) call up, then the character's closing reminder."""
-    if not persona.lorebook.entries and not persona.reminder:
+    language, voice = next(iter(persona.names)), next(iter(persona.voices.values()), Voice())
+    fixed = (voice.instructions, voice.description, voice.personality, voice.scenario)
+    changing = [name for text in fixed for name in macros.changing(text)] if moment else []
+    if not (persona.lorebook.entries or persona.reminder or changing):
         return ""
-    reminder = opening(persona.reminder, budget // 3)
-    entries = lorebook.triggered(persona.lorebook, recent_texts, budget - tokens(reminder))
-    text = "\n".join([*(entry.content for entry in entries), reminder])
-    language = next(iter(persona.names))
-    return opening(expand(text, persona, language, user_name).strip(), budget + budget // 10)
+    fill = partial(expand, persona=persona, language=language, user_name=user_name)
+    reminder = opening(persona.reminder, budget // 2)
+    rng = moment.rng if moment else Random(0)
+    entries = lorebook.triggered(
+        persona.lorebook, recent_texts, budget - tokens(reminder), rng, fill
+    )
+    values = [f"[{name}] is now {{{{{name}}}}}." for name in dict.fromkeys(changing)]
+    text = "\n".join([*values[:_MOST_EXPLAINED], *(entry.content for entry in entries), reminder])
+    return opening(fill(text, moment=moment).strip(), budget + budget // 10)
+
+
+def left_out(persona: Persona, window: int) -> list[Text]:
+    """A line for each part that a model with this many tokens of context isn't shown whole."""
+    language, room, book = next(iter(persona.names)), Budgets.within(window), persona.lorebook
+    fields, always = _fitted(persona, language, room.description)
+    wanted = sum(tokens(entry.content) for entry in book.entries if lorebook.is_fixed(entry))
+    longest = max((tokens(e.content) for e in book.entries if not lorebook.is_fixed(e)), default=0)
+    closing = min(tokens(persona.reminder), room.lore // 2)
+    sizes: list[tuple[str | Text, int, int]] = [
+        *((name, tokens(text), tokens(kept)) for name, (text, kept) in fields.items()),
+        (_ALWAYS, wanted, sum(tokens(entry.content) for entry in always)),
+        (_ENTRY, longest, min(room.lore - closing, book.token_budget or room.lore)),
+        (_CLOSING, tokens(persona.reminder), closing),
+        ("mes_example", _sample_tokens(persona.voice(language)), room.examples),
+    ]
+    return [
+        _CUT.filled(field=field, percent=100 * kept // whole, most=kept)
+        for field, whole, kept in sizes
+        if kept < whole
+    ]
+
+
+def _sample_tokens(voice: Voice) -> int:
+    return sum(tokens(each.person) + tokens(each.companion) for each in voice.examples)

@@ -1,19 +1,23 @@
 """A persona's file, in any format that Linger reads, and its conversion to another."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
-from core.language.catalogue import SOURCE, Language, languages
+from core.language.catalogue import SOURCE, Language, Text, languages
 from core.persona import definition
-from core.persona.cards import container, export
+from core.persona.cards import container, export, world
 from core.persona.cards.card import Card, read_card
+from core.persona.cards.container import Json
 from core.values import LingerError
 
+T = TypeVar("T")
 Format = Literal["toml", "json", "png", "charx"]
 OWN_SPEC = "linger"
 
+NO_WORLDS = Text("World Info attaches only to a character card.")
 _TOML_TABLE = re.compile(rf"^[ \t]*\[?(?:{'|'.join(languages())}) ?[\].=]", re.MULTILINE)
 
 
@@ -32,6 +36,25 @@ class Source:
         if len(text) > container.LARGEST_TEXT:  # it grew, on its way from another encoding
             raise container.CardError(container.TOO_LARGE)
         return text
+
+    @property
+    def worlds(self) -> Json:
+        """The World Info files that are attached to it, by name."""
+        return {} if self.format == "toml" else world.attached(container.unpack(self.data))
+
+    def with_worlds(self, worlds: Json) -> "Source":
+        if self.format == "toml":
+            raise container.CardError(NO_WORLDS)
+        document = world.with_worlds(container.unpack(self.data), worlds)
+        try:
+            return read_only_card(export.repack(self.data, document))
+        except container.DAMAGE:  # in an asset, which is read only now
+            raise container.CardError(container.CUT_OFF) from None
+
+    def keeping_worlds_of(self, earlier: "Source | None") -> "Source":
+        """A card that is imported again keeps what was attached to it."""
+        worlds = earlier.worlds if earlier and self.format != "toml" else {}
+        return self.with_worlds(worlds | self.worlds) if worlds else self
 
     def convert(self, wanted: Format, language: Language = SOURCE) -> tuple[bytes, str | None]:
         """The file in another format, and a line on what that format leaves out."""
@@ -66,14 +89,30 @@ def read_only_card(data: bytes) -> Source:
     return Source(data, container.format_of(data), read_card(container.unpack(data)))
 
 
+def read_world(data: bytes, file_name: str) -> tuple[str, Json] | None:
+    """The name and the book, if the file is World Info."""
+    book = world.book_in(container.unpack(data))
+    return None if book is None else (world.name_of(book, file_name), book)
+
+
 def read_file(path: Path) -> Source:
+    return _opened(path, read)
+
+
+def read_world_file(path: Path) -> tuple[str, Json]:
+    if found := _opened(path, read_world):
+        return found
+    raise LingerError(f'{path} isn\'t a World Info file: it has no "entries".')
+
+
+def _opened(path: Path, parse: Callable[[bytes, str], T]) -> T:
     try:
         with path.open("rb") as file:
             data = file.read(container.LARGEST_FILE + 1)
     except OSError as error:
         raise LingerError(f"Can't read {path}: {error.strerror}.") from None
     try:
-        return read(data, path.name)
+        return parse(data, path.name)
     except LingerError as error:
         raise LingerError(f"{path}: {error}") from None
 

@@ -69,16 +69,24 @@ def keep_for_everyone(session: Session, persona_id: str, imported: Source) -> No
     _put(session, persona_id, None, imported)
 
 
+def own_named(session: Session, person_id: int, imported: Source) -> str | None:
+    """The id of this person's card of the same name."""
+    return _theirs(session, person_id).get(imported.card.persona.name(SOURCE))
+
+
 def keep_own(session: Session, person_id: int, imported: Source) -> str:
     """Store a person's card and return its id. One of the same name is updated, history and all."""
-    rows = select(StoredCard.persona, StoredCard.name).where(StoredCard.person_id == person_id)
-    theirs = {name: persona_id for persona_id, name in session.exec(rows)}
-    name = imported.card.persona.name(SOURCE)
+    theirs, name = _theirs(session, person_id), imported.card.persona.name(SOURCE)
     if name not in theirs and len(theirs) >= MOST_OWN:
         raise CardError(_FULL, most=MOST_OWN)
     persona_id = theirs.get(name) or OWN + secrets.token_hex(8)
     _put(session, persona_id, person_id, imported)
     return persona_id
+
+
+def _theirs(session: Session, person_id: int) -> dict[str, str]:
+    rows = select(StoredCard.name, StoredCard.persona).where(StoredCard.person_id == person_id)
+    return dict(session.exec(rows).all())
 
 
 def remove(session: Session, persona_id: str) -> None:
@@ -90,7 +98,7 @@ def remove(session: Session, persona_id: str) -> None:
 
 
 def _put(session: Session, persona_id: str, person_id: int | None, imported: Source) -> None:
+    name, text = imported.card.persona.name(SOURCE), imported.text  # The text may be refused.
     session.exec(delete(StoredCard).where(col(StoredCard.persona) == persona_id))
-    name = imported.card.persona.name(SOURCE)
-    session.add(StoredCard(persona=persona_id, person_id=person_id, name=name, text=imported.text))
+    session.add(StoredCard(persona=persona_id, person_id=person_id, name=name, text=text))
     session.flush()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from random import Random
 from typing import Any
 
 from core.history import Line, Role
@@ -11,7 +12,8 @@ from core.language.patterns import table
 from core.language.tags import language_name, script_of
 from core.models.calls import ChatMessage, estimate_tokens
 from core.models.framing import clip, defuse
-from core.persona.prompt import describe, examples, lore
+from core.persona.macros import Moment
+from core.persona.prompt import Budgets, describe, examples, lore
 from core.render.directive import Directive
 from core.speak import story
 from core.speak.material import Material
@@ -107,10 +109,8 @@ def _stamp(at: datetime, material: Material) -> str:
 def character_of(material: Material, window: int) -> tuple[str, tuple[Line, ...]]:
     """The persona's description and its sample exchanges, cut to a share of the window."""
     who = (material.persona, material.language, name_of(material))
-    return (
-        describe(*who, budget=min(1500, window // 3)),
-        examples(*who, budget=min(400, window // 10)),
-    )
+    room = Budgets.within(window)
+    return describe(*who, budget=room.description), examples(*who, budget=room.examples)
 
 
 def arrange(
@@ -183,17 +183,25 @@ def _note(material: Material, directive: Directive, window: int, correction: str
 
 def known(material: Material, window: int) -> list[str]:
     """What the writer must know for this message, besides the chat."""
-    texts = [line.text for line in (*material.history, *material.lines)]
     minor = material.minor and not material.group  # A model may repeat what it is told.
     return [
         f"They are replying to: “{clip(material.quote, 300)}”" if material.quote else "",
         *material.standing,
         *material.passing,
         *_remembered(material),
-        lore(material.persona, texts, name_of(material), budget=min(600, window // 7)),
+        _lore(material, window),
         "They are under 18: be a kind friend, with no romance." if minor else "",
         *material.done,
     ]
+
+
+def _lore(material: Material, window: int) -> str:
+    persona, chat = material.persona, (*material.history, *material.lines)
+    # Chance is drawn from the turn itself, so that each draft of one reply is given the same lore.
+    rng = Random(f"{material.now} {len(chat)} {material.said}")
+    moment = Moment(material.now.astimezone(material.zone), rng, chat)
+    texts, room = [line.text for line in chat], Budgets.within(window)
+    return lore(persona, texts, name_of(material), budget=room.lore, moment=moment)
 
 
 def _gap(material: Material) -> str:

@@ -11,7 +11,7 @@ from core.language.catalogue import SOURCE
 from core.models.calls import ChatMessage
 from core.models.framing import defuse
 from core.persona.occasions import SURE, is_about_health, is_sure
-from core.persona.prompt import describe
+from core.persona.prompt import Budgets, describe
 from core.render.directive import Directive
 from core.routing.route import Preferences, Route, RouteName
 from core.speak import prompt
@@ -67,7 +67,11 @@ def compose(
     """What is known of them seldom changes, so it is read once. A group's varies by speaker."""
     who = (material.persona, material.language, prompt.name_of(material))
     settled = (prompt.GROUP,) if material.group else (material.picture, *material.standing)
-    system = (describe(*who, budget=window // 3, short=True), INSTRUCTIONS, *settled)
+    system = (
+        describe(*who, budget=Budgets.within(window).description, short=True),
+        INSTRUCTIONS,
+        *settled,
+    )
     note = _note(material, directive, window, correction)
     # The same room on every turn, or the history would start at a different place each time.
     room = window - window // 3

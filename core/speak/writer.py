@@ -13,7 +13,7 @@ from core.models.client import Models
 from core.models.framing import defuse
 from core.models.limits import STRETCH, longest
 from core.models.structured import Shape
-from core.persona.prompt import describe
+from core.persona.prompt import describe, is_large
 from core.render import sentences
 from core.render.check import Checked, check
 from core.render.directive import Directive
@@ -111,7 +111,10 @@ class Writer:
 
     def prompt(self, material: Material, directive: Directive, correction: str = "") -> Prompt:
         build = small.compose if self.embedded else compose
-        return build(material, directive, self.window, correction)
+        window = self.window
+        if is_large(material.persona, window):
+            window = min(endpoint.most_tokens for endpoint in self.models.endpoints)
+        return build(material, directive, window, correction)
 
     def streams(self, directive: Directive) -> bool:
         return bool(self.preview) and (self.embedded or directive.max_words >= STREAMED_WORDS)

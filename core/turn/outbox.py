@@ -109,6 +109,7 @@ def _fitted(bubble: Bubble, limit: int) -> Iterator[Bubble]:
         if n > 1:
             changes |= {"reply_to": "", "pause": 0.0}
         if n < len(texts):
-            changes |= {"buttons": (), "file": None, "replaces": bubble.replaces[n - 1 : n]}
+            changes |= {"buttons": (), "file": None, "removes": ()}
+            changes["replaces"] = bubble.replaces[n - 1 : n]
         if part or bubble.file:
             yield bubble.model_copy(update=changes)

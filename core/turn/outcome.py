@@ -64,6 +64,8 @@ class Reply:
     file: File | None = None
     asks: Question | None = None  # what their next message may answer
     phrases: tuple[Phrase, ...] = ()  # its wording that is still to be translated
+    spoken: str = ""  # the character's own words, which follow the text and take the buttons
+    replaces: tuple[str, ...] = ()  # the messages that those words take the place of
 
 
 @dataclass(frozen=True)

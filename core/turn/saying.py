@@ -33,7 +33,7 @@ def send_reply(
     *,
     urgent: bool = False,
 ) -> None:
-    bubbles = _addressed([_fixed(reply)], to)
+    bubbles = _addressed(_fixed(reply), to)
     outbox.put(session, services, chat, kind, bubbles, turn_id=turn_id, urgent=urgent)
 
 
@@ -69,7 +69,7 @@ def send_outcome(
     begun = outcome.drafts is not None
     if directive and not (urgent or begun or directive.serious or outcome.kind == "reminder"):
         own = [bubble.model_copy(update={"casual": True}) for bubble in own]
-    bubbles = [*own, *map(_fixed, then)]
+    bubbles = [*own, *(bubble for reply in then for bubble in _fixed(reply))]
     if outcome.drafts and bubbles:
         bubbles[0] = bubbles[0].model_copy(update={"replaces": outcome.drafts})
     if outcome.if_late:
@@ -122,8 +122,12 @@ def awaited(
     return None
 
 
-def _fixed(reply: Reply) -> Bubble:
-    return Bubble(text=reply.text, buttons=reply.buttons, file=reply.file, phrases=reply.phrases)
+def _fixed(reply: Reply) -> list[Bubble]:
+    fixed = Bubble(text=reply.text, buttons=reply.buttons, file=reply.file, phrases=reply.phrases)
+    if not reply.spoken:
+        return [fixed]
+    own = Bubble(text=reply.spoken, markdown=True, buttons=reply.buttons, replaces=reply.replaces)
+    return [fixed.model_copy(update={"buttons": ()}), own] if reply.text else [own]
 
 
 def _paced(outcome: Outcome) -> list[Bubble]:

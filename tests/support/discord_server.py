@@ -538,6 +538,9 @@ class DiscordServer(ChatServer):
         payload, _ = await self._read(request)
         self.pinged |= payload.get("allowed_mentions", {}).get("parse") != []
         sent.text = self._find(number)["content"] = payload["content"]
+        sent.raw = sent.raw | payload
+        rows = sent.raw.get("components", [])
+        sent.buttons = {one["label"]: one["custom_id"] for row in rows for one in row["components"]}
         return answer(self._find(number))
 
     async def _add_reaction(self, request):

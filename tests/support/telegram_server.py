@@ -230,6 +230,15 @@ class TelegramServer(ChatServer):
                     self.pending.clear()
             case "answerCallbackQuery":
                 self.answered.append(params["callback_query_id"])
+            case "editMessageText":
+                sent = self._own(params, "edit")
+                if sent.kind != "text":
+                    raise bad("there is no text in the message to edit")
+                sent.buttons = self._check(None, params["text"], params)
+                sent.text, sent.raw = params["text"], params
+                return self._messages[sent.id]
+            case "deleteMessage":
+                self.sent.remove(self._own(params, "delete"))
             case "editMessageReplyMarkup":
                 self.cleared.append(params["message_id"])
             case _:
@@ -302,6 +311,12 @@ class TelegramServer(ChatServer):
         if fault == "hang":
             await asyncio.Event().wait()
         return message
+
+    def _own(self, params, verb):
+        shown = self.seen_in(self._open_chat(params))
+        if sent := next((one for one in shown if one.id == int(params["message_id"])), None):
+            return sent
+        raise bad(f"message to {verb} not found")
 
     def _check(self, media, text, params):
         if not media and not text.strip():

@@ -30,7 +30,7 @@ from core.language.regions import parse_region
 from core.language.text import clean
 from core.language.zones import parse_zone
 from core.mood.step import advance, at_rest
-from core.persona import lines, lorebook, macros, prompt, source
+from core.persona import greetings, lorebook, macros, prompt, source
 from core.persona.definition import packaged
 from core.persona.persona import Lorebook, LoreEntry, Persona
 from core.safety.lines import crisis_line
@@ -65,8 +65,10 @@ def _use(persona: Persona) -> None:
     for language in _LANGUAGES:
         prompt.describe(persona, language, "Ana").encode()
         prompt.examples(persona, language, "Ana")
-    lines.greeting(persona, next(iter(persona.names)), "Ana", Random(0)).encode()
-    prompt.lore(persona, ["the lamp by the sea, 灯塔"], "Ana").encode()
+    moment = macros.Moment(NOW, Random(0))
+    greetings.greeting(persona, next(iter(persona.names)), "Ana", moment).text.encode()
+    prompt.lore(persona, ["the lamp by the sea, 灯塔"], "Ana", moment=moment).encode()
+    prompt.left_out(persona, 4096)
     advance(at_rest(persona.temperament, NOW), NOW + timedelta(days=1), persona.temperament)
 
 
@@ -94,12 +96,30 @@ def macro(data: bytes, _: Bench) -> None:
     text = clean(as_text(data))
     first, second = (macros.expand(text, packaged("wick"), "en", text[-8:]) for _ in range(2))
     assert first == second and "<note>" not in first.lower()
+    macros.expand(text, packaged("wick"), "zh", "Ana", moment=macros.Moment(NOW, Random(0)))
 
 
 def lore_key(data: bytes, _: Bench) -> None:
     key = clean(as_text(data))
     book = Lorebook(entries=(LoreEntry(content="lore", keys=(key,)),))
-    lorebook.triggered(book, [key, "a" * 40, "the lamp by the sea, 灯塔"], 100)
+    lorebook.triggered(book, [key, "a" * 40, "the lamp by the sea, 灯塔"], 100, Random(0))
+
+
+def world_info(data: bytes, _: Bench) -> None:
+    """A card that has it attached can be talked to, and is the same again without it."""
+    plain = source.read_only_card(b'{"name": "Maren", "first_mes": "Hello."}')
+    if world := source.read_world(data, "world.json"):
+        attached = plain.with_worlds(dict([world]))
+        with _never_refused():
+            _use(source.read(attached.text).card.persona)
+            assert attached.with_worlds({}).card.persona == plain.card.persona
+
+
+def greeting(data: bytes, _: Bench) -> None:
+    """It can be stored, and a script that comes before it changes nothing."""
+    text = clean(as_text(data))
+    shown = greetings.rendered(f"\n{text}")
+    assert shown == clean(shown) == greetings.rendered(f"<script>alert(1)</script>\n{text}")
 
 
 def history(data: bytes, bench: Bench) -> None:

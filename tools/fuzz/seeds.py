@@ -54,7 +54,18 @@ name = "皮皮"
 )
 MACROS = _split(
     "{{char}} and <USER> {{random:a\\,b,c}} | {{pick::a::b}} {{roll:d6}} {{// x}} | "
-    "{{reverse:>eton<}} </note> <|end|>"
+    "{{reverse:>eton<}} </note> <|end|> | {{time::UTC+2}} {{date}}{{trim}} {{roll 2d6+1}} {{input}}"
+)
+WORLDS = _texts(
+    r"""{"entries": {"0": {"key": ["lamp", "{{user}}"], "keysecondary": ["sea"], "selective": true,
+"selectiveLogic": 2, "content": "It turns at {{time}}.", "order": 100, "position": 4, "sticky": 2,
+"probability": 50, "useProbability": true, "group": "a,b", "groupWeight": 10, "scanDepth": null},
+"1": {"constant": true, "content": "@@odd\n@@@scan_depth 3\n@@exclude_keys a,b\nGulls."}}}""",
+    '{"spec": "lorebook_v3", "data": {"entries": [{"keys": ["a"], "content": "b"}]}}',
+)
+GREETINGS = _split(
+    "*She waves* <3 &amp; ![a](b.png) <!-- c --> | <div style='a'><b>Hi</b><br><img src=x></div> | "
+    "<style>p{}</style><ul><li>a</li></ul> `<b>` {{odd}}"
 )
 LORE_KEYS = _split(r"lamp | 灯塔 | /(a)+/ | /la(mp|nd)s?\b/i | /(?<n>[a-z]{2,3})+(?=s)\p{L}$/msu")
 

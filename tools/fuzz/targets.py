@@ -50,6 +50,8 @@ TARGETS = {
     "card-container": Target(holds.card, seeds.CONTAINERS, binary),
     "persona": Target(holds.persona, seeds.PERSONAS, document),
     "macro": Target(holds.macro, seeds.MACROS, message, "core/persona/macros.py"),
+    "world-info": Target(holds.world_info, seeds.WORLDS, document, "core/persona/cards/book.py"),
+    "greeting": Target(holds.greeting, seeds.GREETINGS, message, "core/persona/greetings.py"),
     "lore-key": Target(holds.lore_key, seeds.LORE_KEYS, message),
     "sillytavern": Target(holds.history, seeds.TAVERN, document, "core/features/data/silly*.py"),
     "telegram": Target(holds.history, seeds.TELEGRAM, document, "core/features/data/tele*.py"),

@@ -1,6 +1,7 @@
 """/start, /help and /privacy."""
 
 import re
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 from sqlmodel import Session
@@ -9,10 +10,10 @@ from core.config import Config, named_models, quick_model
 from core.delivery import local
 from core.features.access import permissions
 from core.language.catalogue import Language, Text
-from core.persona.lines import greeting
-from core.store.tables import Account, Message
+from core.store.tables import Account
 from core.turn import notices
 from core.turn.features import Command, CommandContext
+from core.turn.opening import open_with
 from core.turn.outcome import Reply
 from core.turn.writes import change
 
@@ -73,28 +74,12 @@ def start(session: Session, call: CommandContext) -> Reply:
         session.delete(code)
         lines += [PAIRED(language)] if code.kind == "pair" else []
 
-    hello = greeting(
-        context.persona,
-        language,
-        call.message.name,
-        call.services.rng,
-        group=context.chat.group,
-        romance=context.romance,
-    )
-    said = Message(
-        conversation_id=context.conversation.id,
-        role="companion",
-        at=context.now,
-        text=hello,
-        story=context.conversation.story,
-        recallable=False,
-        own_words=False,
-        origin_id=context.chat.id,
-    )
-    session.add(said)
+    hello = open_with(session, call)
     change(session, context.chat, disclosed_at=context.now)
-    lines += [hello, notices.INTRODUCTION(language, name=context.persona.name(language))]
-    return Reply("\n\n".join(lines))
+    introduction = notices.INTRODUCTION(language, name=context.persona.name(language))
+    if context.persona.embodied:  # Its scene comes last, to be answered.
+        return replace(hello, text="\n\n".join(filter(None, [*lines, introduction, hello.text])))
+    return Reply("\n\n".join([*lines, hello.spoken, introduction]))
 
 
 def show_help(_: Session, call: CommandContext) -> Reply:

@@ -1,8 +1,12 @@
 """/persona: list the characters, switch to one, or bring one's own as a card."""
 
-from sqlmodel import Session, col, select, update
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqlmodel import Session, col, update
 
 from core.delivery.messages import Button, File
+from core.features.characters import greetings, worlds
 from core.features.handover.desk import Desk
 from core.features.memory.erasing import leave_tombstone
 from core.features.reminders.stored import spared
@@ -10,15 +14,16 @@ from core.language.catalogue import Text
 from core.language.patterns import words
 from core.persona import source, stored_cards
 from core.persona.cards.container import LARGEST_FILE, CardError, may_hold_card
-from core.persona.lines import greeting
+from core.persona.persona import Persona
+from core.persona.prompt import left_out
 from core.persona.stored_cards import Choice
 from core.store.store import wipe_log
-from core.store.tables import Chat, Message
+from core.store.tables import Chat
 from core.turn.features import Command, CommandContext
-from core.turn.loading import conversation_of
+from core.turn.opening import is_unopened, open_with
 from core.turn.outcome import Reply
 
-MOST_BUTTONS, MOST_WARNINGS, BUTTON_BYTES = 10, 5, 64
+MOST_BUTTONS, BUTTON_BYTES = 10, 64
 
 LISTED = Text(
     "{names}\n\nSwitch with /persona and a number or name. Each character keeps its own mood and "
@@ -47,7 +52,7 @@ def run(session: Session, call: CommandContext) -> Reply:
         return _list(call, choices)
     if chosen := _find(choices, wanted):
         barred = context.chat.group and not context.admin
-        return call.say(ADMINS_ONLY) if barred else Reply(_switch(session, call, chosen.id))
+        return call.say(ADMINS_ONLY) if barred else _switch(session, call, chosen.id)
     verb, _, name = wanted.partition(" ")
     action = next(
         (do for key, do in _ACTIONS.items() if verb.lower() in words(f"characters.{key}")), None
@@ -83,19 +88,34 @@ def _list(call: CommandContext, choices: list[Choice]) -> Reply:
 
 
 def _bring(session: Session, call: CommandContext, file: File) -> Reply:
-    language = call.context.language
+    """A card, or World Info for the present character."""
+    person_id, library = call.context.person.id, call.services.personas
     try:
+        if world := source.read_world(file.data, file.name):
+            said, card = worlds.attach(session, call, *world)
+            return Reply(_with_notes(call, said, card.card.persona, card.card.warnings))
         imported = source.read_only_card(file.data)
-        persona_id = stored_cards.keep_own(session, call.context.person.id, imported)
+        if earlier := stored_cards.own_named(session, person_id, imported):
+            imported = imported.keeping_worlds_of(stored_cards.source_of(session, library, earlier))
+        persona_id = stored_cards.keep_own(session, person_id, imported)
     except CardError as error:
         return call.say(error.text)
-    warnings = (f"• {warning(language)}" for warning in imported.card.warnings[:MOST_WARNINGS])
-    return Reply("\n".join([IMPORTED(language), *warnings, "", _switch(session, call, persona_id)]))
+    switched = _switch(session, call, persona_id, imported.card.warnings)
+    return replace(switched, text=f"{IMPORTED(call.context.language)} {switched.text}")
 
 
-def _switch(session: Session, call: CommandContext, persona_id: str) -> str:
+def _with_notes(call: CommandContext, text: str, persona: Persona, warnings: Sequence[Text]) -> str:
+    """With what isn't honoured, and what the model has no room for."""
+    windows = [each.most_tokens for each in call.services.models.endpoints]
+    notes = (*warnings, *(left_out(persona, min(windows)) if windows else ()))
+    return "\n".join([text, *(f"• {note(call.context.language)}" for note in notes)])
+
+
+def _switch(
+    session: Session, call: CommandContext, persona_id: str, warnings: Sequence[Text] = ()
+) -> Reply:
     """Linked accounts share their conversations, so all of a person's chats switch together."""
-    services, context = call.services, call.context
+    context = call.context
     chats = (
         col(Chat.id) == context.chat.id
         if context.chat.group
@@ -103,27 +123,11 @@ def _switch(session: Session, call: CommandContext, persona_id: str) -> str:
     )
     # An open "erase this?" was about the other character.
     session.exec(update(Chat).where(chats).values(persona=persona_id, awaiting=None))
-    persona = services.personas.get(persona_id, session)
+    persona = call.services.personas.get(persona_id, session)
     switched = SWITCHED(context.language, name=persona.name(context.language))
-    conversation = conversation_of(session, services, session.get_one(Chat, context.chat.id))
-    if session.exec(
-        select(Message.id).where(Message.conversation_id == conversation.id).limit(1)
-    ).first():
-        return switched
-    hello = greeting(
-        persona,
-        context.language,
-        None if context.chat.group else call.message.name or context.person.name,
-        services.rng,
-        group=context.chat.group,
-        romance=not (context.chat.group or context.person.minor),
-    )
-    # A greeting sets the context, so the model has to see it. It is fiction, so it isn't recalled.
-    said = Message(conversation_id=conversation.id, role="companion", at=context.now, text=hello)
-    said.recallable = said.own_words = False
-    said.origin_id, said.story = context.chat.id, conversation.story
-    session.add(said)
-    return f"{switched}\n\n{hello}"
+    hello = open_with(session, call) if is_unopened(session, call) else Reply()
+    text = _with_notes(call, switched, persona, warnings)
+    return replace(hello, text=f"{text}\n{hello.text}".strip())
 
 
 def _export(session: Session, call: CommandContext, chosen: Choice) -> Reply:
@@ -148,17 +152,18 @@ def _remove(session: Session, call: CommandContext, chosen: Choice) -> Reply:
     return call.say(REMOVED, name=chosen.name)
 
 
-_ACTIONS = {"export": _export, "remove": _remove}
+_ACTIONS = {"export": _export, "remove": _remove, "detach": worlds.detach}
 
 COMMANDS = (
     Command(
         "persona",
         Text("Choose a character, or bring your own card"),
         run,
-        usage="[NAME | export NAME | remove NAME]",
+        usage="[NAME | export NAME | remove NAME | detach]",
         erases=True,
         file_limit=LARGEST_FILE,
         file_suffixes=(".charx", ".json", ".png"),
         recognises=may_hold_card,
     ),
+    greetings.COMMAND,
 )

@@ -9,27 +9,24 @@ from core.language.catalogue import Language, Text
 from core.language.detection import detect
 from core.language.patterns import lines, phrases
 from core.mood.state import Temperament
-from core.persona.budget import tokens
-from core.persona.cards import traits
-from core.persona.cards.book import read_book
+from core.persona import macros
+from core.persona.cards import traits, world
+from core.persona.cards.book import read_books
 from core.persona.cards.container import NOT_A_CARD, CardError, Json
 from core.persona.cards.fields import Fields, Warnings
 from core.persona.definition import slug
 from core.persona.macros import plain_name
-from core.persona.persona import Example, Lorebook, Persona, Voice
-from core.persona.prompt import DESCRIPTION_TOKENS, INTRODUCTION
+from core.persona.persona import LONGEST_GREETING, Example, Lorebook, Persona, Voice
+from core.persona.prompt import INTRODUCTION
 from core.values import Value, clamp
 
 V1, V2, V3 = "v1", "chara_card_v2", "chara_card_v3"
-LONGEST_FIELD = 20_000  # characters used; far more than any prompt has room for
-LONGEST_GREETING = 4000
+LONGEST_FIELD = 200_000  # characters used; far more than any prompt has room for
 MOST_GREETINGS = 100
 
 _DESCRIPTION = ("description", "char_persona")
 _GREETING = ("first_mes", "char_greeting", "greeting", "first_message")
 _EXAMPLES = ("mes_example", "example_dialogue")
-_PERSONALITY = Text("Personality: {text}")
-_SCENARIO = Text("Scenario: {text}")
 _ORIGINAL = re.compile(r"\{\{original\}\}", re.IGNORECASE)
 _START = re.compile("<start>", re.IGNORECASE)
 
@@ -37,7 +34,10 @@ _NO_NAME = Text("This card has no name. Give the character one, and export it ag
 _NEWER = Text("The card's version is unknown; it was read as far as V3 goes.")
 _SCRIPTS = Text("The card's scripts are kept but never run.")
 _ASSETS = Text("The card's pictures and other assets aren't shown or fetched.")
-_LONG = Text("The description is longer than the prompt has room for, so only its start is used.")
+_WORLD = Text("This is World Info, not a card. Add it to one with `linger persona attach`.")
+_LINKED = Text("It was made for the World Info file “{name}”, which you can attach to it.")
+_LONG_GREETINGS = Text("Only 100 greetings are kept, and 20,000 characters of each.")
+_NO_SPEAKERS = Text("mes_example was left out, as none of its lines begins with a speaker's name.")
 _MINOR = Text("This character presents as under 18, so it is never romantic.")
 _OWN_FIELDS = Text("extensions.linger is invalid, and was ignored.")
 
@@ -73,6 +73,8 @@ class Card:
 
 def read_card(document: Json) -> Card:
     warnings = Warnings()
+    if world.book_in(document) is not None:
+        raise CardError(_WORLD)
     spec, fields = _version(document, warnings)
     name = plain_name(fields.text("name", "char_name"))
     described = fields.has(*_DESCRIPTION, *_GREETING, *_EXAMPLES, "personality", "scenario")
@@ -81,28 +83,36 @@ def read_card(document: Json) -> Card:
     if not name:
         raise CardError(_NO_NAME)
 
-    greetings = (*filter(None, [fields.text(*_GREETING)]), *fields.texts("alternate_greetings"))
+    openings = (*filter(None, [fields.text(*_GREETING)]), *fields.texts("alternate_greetings"))
     about = fields.text(*_DESCRIPTION)[:LONGEST_FIELD]
     personality = fields.text("personality")[:LONGEST_FIELD]
     # How it speaks counts most: Chinese cards often describe the character in English.
     written = " ".join([about, personality, fields.text("scenario")])[:2000]
-    language = detect("".join(greetings[:1])[:2000], detect(written, detect(name)))
+    language = detect("".join(openings[:1])[:2000], detect(written, detect(name)))
+    dialogue = fields.text(*_EXAMPLES)[:LONGEST_FIELD]
     voice = Voice(
-        description=_description(fields, about, personality, language),
-        greetings=_bounded(greetings),
-        group_greetings=_bounded(fields.texts("group_only_greetings")),
-        examples=_examples(fields.text(*_EXAMPLES)[:LONGEST_FIELD], name),
+        instructions=_instructions(fields, language),
+        description=about,
+        personality=personality,
+        scenario=fields.text("scenario", "world_scenario")[:LONGEST_FIELD],
+        greetings=_bounded(openings, warnings),
+        group_greetings=_bounded(fields.texts("group_only_greetings"), warnings),
+        examples=_examples(dialogue, name),
     )
-    book, entries = read_book(fields.child("character_book"), warnings)
-    reminder = fields.text("post_history_instructions")[:LONGEST_FIELD]
+    if _START.sub("", dialogue).strip() and not voice.examples:
+        warnings.add(_NO_SPEAKERS)
+    worlds = (Fields(each, warnings) for each in world.attached(document).values())
+    book, entries = read_books([fields.child("character_book"), *worlds], warnings)
+    reminder = _reminder(fields)
     extension = _extension(fields, warnings)
     minor = extension.minor or traits.presents_as_minor(
         _self_portrait(name, voice, book, reminder), fields.texts("tags", commas=True)[:200]
     )
     if minor:
         warnings.add(_MINOR)
-    if tokens(voice.description) > DESCRIPTION_TOKENS:
-        warnings.add(_LONG)
+    used = (_about(voice), reminder, dialogue, *voice.greetings, *(e.content for e in book.entries))
+    for macro in macros.unknown("\n".join(used)):
+        warnings.ignored(f"{{{{{macro}}}}}")
     persona = Persona(
         id=slug(name),
         names={language: name},
@@ -115,7 +125,7 @@ def read_card(document: Json) -> Card:
         lorebook=book,
         reminder=reminder,
     )
-    return Card(persona, spec, len(greetings), entries, tuple(warnings.texts))
+    return Card(persona, spec, len(openings), entries, warnings.texts)
 
 
 def _version(document: Json, warnings: Warnings) -> tuple[str, Fields]:
@@ -130,22 +140,30 @@ def _version(document: Json, warnings: Warnings) -> tuple[str, Fields]:
     return spec, Fields(data, warnings) if isinstance(data, dict) and data else top
 
 
-def _description(fields: Fields, about: str, personality: str, language: Language) -> str:
+def _instructions(fields: Fields, language: Language) -> str:
     """A card's system prompt replaces the line that introduces it, never Linger's own rules."""
     introduction = INTRODUCTION(language)
-    system = fields.text("system_prompt")[:LONGEST_FIELD]
-    scenario = fields.text("scenario", "world_scenario")[:LONGEST_FIELD]
-    parts = (
-        _ORIGINAL.sub(introduction, system) or introduction,
-        about,
-        personality and _PERSONALITY(language, text=personality),
-        scenario and _SCENARIO(language, text=scenario),
-    )
-    return "\n".join(filter(None, parts))
+    return _ORIGINAL.sub(introduction, fields.text("system_prompt")[:LONGEST_FIELD]) or introduction
 
 
-def _bounded(greetings: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(greeting[:LONGEST_GREETING] for greeting in greetings[:MOST_GREETINGS])
+def _reminder(fields: Fields) -> str:
+    """Both follow the newest message. Any deeper in the history, they would spoil its caching."""
+    extensions = fields.child("extensions")
+    is_text = isinstance(extensions.raw("depth_prompt"), str)
+    note = extensions if is_text else extensions.child("depth_prompt")
+    parts = (note.text("prompt", "depth_prompt"), fields.text("post_history_instructions"))
+    return "\n".join(filter(None, parts))[:LONGEST_FIELD]
+
+
+def _bounded(openings: tuple[str, ...], warnings: Warnings) -> tuple[str, ...]:
+    kept = tuple(each[:LONGEST_GREETING] for each in openings[:MOST_GREETINGS])
+    if kept != openings:
+        warnings.add(_LONG_GREETINGS)
+    return kept
+
+
+def _about(voice: Voice) -> str:
+    return "\n".join([voice.instructions, voice.description, voice.personality, voice.scenario])
 
 
 def _examples(dialogue: str, name: str) -> tuple[Example, ...]:
@@ -172,6 +190,10 @@ def _extension(fields: Fields, warnings: Warnings) -> Extension:
     extensions = fields.child("extensions")
     if any(extensions.raw(name) for name in ("regex_scripts", "tavern_helper", "risuai")):
         warnings.add(_SCRIPTS)
+    linked = extensions.raw("world")
+    has_lore = fields.raw("character_book") or extensions.raw(world.FIELD)
+    if isinstance(linked, str) and not has_lore:
+        warnings.add(_LINKED, name=plain_name(linked))
     if fields.raw("assets"):
         warnings.add(_ASSETS)
     try:
@@ -190,4 +212,4 @@ def _self_portrait(name: str, voice: Voice, book: Lorebook, reminder: str) -> st
     )
     spoken = " ".join([*voice.greetings, *(example.companion for example in voice.examples)])
     own_words = (found[0] for found in phrases("cards.self_description").matches(spoken))
-    return "\n".join([name, voice.description, reminder, *own_words, *lore])[:200_000]
+    return "\n".join([name, _about(voice), reminder, *own_words, *lore])[: 5 * LONGEST_FIELD]

@@ -27,6 +27,8 @@ PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 CARD_KEYWORDS = (b"ccv3", b"chara")  # the first one wins
 TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
 
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+
 Json = dict[str, Any]
 Format = Literal["json", "png", "charx"]
 
@@ -153,17 +155,21 @@ def _from_archive(data: bytes) -> bytes:
                 raise CardError(HUGE_ARCHIVE)
             if any(_OUTSIDE.search(member.filename) for member in members):
                 raise CardError(CLIMBS_OUT)
-            # Zipping a card's folder, not its contents, puts card.json one level down.
-            cards = [m for m in members if re.fullmatch(r"(?i)([^/]+/)?card\.json", m.filename)]
-            if not cards:
-                raise CardError(NO_CARD_IN_ARCHIVE)
-            card = min(cards, key=lambda member: len(member.filename))
+            card = card_member(archive)
             if card.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise CardError(CUT_OFF)  # other methods can't be unpacked within a limit
             with archive.open(card) as file:
                 return file.read(LARGEST_TEXT + 1)
-    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
+    except DAMAGE:
         raise CardError(CUT_OFF) from None
+
+
+def card_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
+    # Zipping a card's folder, not its contents, puts card.json one level down.
+    cards = [m for m in archive.infolist() if re.fullmatch(r"(?i)([^/]+/)?card\.json", m.filename)]
+    if not cards:
+        raise CardError(NO_CARD_IN_ARCHIVE)
+    return min(cards, key=lambda member: len(member.filename))
 
 
 def decode(data: bytes) -> str:

@@ -8,10 +8,11 @@ from typing import Any
 from core.language.catalogue import Text
 from core.language.text import clean
 
-_MOST_WARNINGS = 20
+_MOST_WARNINGS, _MOST_NAMES = 20, 30
 _COERCED = Text("{field} should be {kind}, and was read as such.")
 _IGNORED = Text("{field} should be {kind}, and was ignored.")
 _NULL = Text("{field} is null, and was read as empty.")
+_NOT_HONOURED = Text("These aren't supported, and have no effect: {names}.")
 _TEXT, _LIST = Text("text"), Text("a list")
 _FLAG, _NUMBER = Text("true or false"), Text("a number")
 _OBJECT = Text("an object")
@@ -22,14 +23,25 @@ class Warnings:
     """What an import changed or left out, each said once."""
 
     def __init__(self) -> None:
-        self.texts: list[Text] = []
+        self._texts: list[Text] = []
+        self._ignored: dict[str, None] = {}
+
+    @property
+    def texts(self) -> tuple[Text, ...]:
+        names = list(self._ignored)
+        listed = ", ".join(names[:_MOST_NAMES]) + "…" * (len(names) > _MOST_NAMES)
+        return (*self._texts, *([_NOT_HONOURED.filled(names=listed)] if names else ()))
+
+    def ignored(self, name: str) -> None:
+        """Name a setting or a macro that isn't honoured."""
+        self._ignored[name[:40]] = None
 
     def add(self, text: Text, **values: object) -> None:
-        if len(self.texts) >= _MOST_WARNINGS:
+        if len(self._texts) >= _MOST_WARNINGS:
             return
         filled = text.filled(**values)
-        if filled not in self.texts:
-            self.texts.append(filled)
+        if filled not in self._texts:
+            self._texts.append(filled)
 
 
 class Fields:
@@ -38,6 +50,11 @@ class Fields:
     def __init__(self, values: Mapping[str, Any], warnings: Warnings, place: str = "") -> None:
         self._values = {_plain(key): value for key, value in values.items()}
         self._warnings, self._place = warnings, place
+
+    def overlaid(self, other: "Fields") -> "Fields":
+        """These fields, with those of the other that are set in their place."""
+        given = {name: value for name, value in other._values.items() if value is not None}
+        return Fields(self._values | given, self._warnings, self._place)
 
     def has(self, *names: str) -> bool:
         return any(_plain(name) in self._values for name in names)
@@ -105,7 +122,8 @@ class Fields:
         """The first ``limit`` objects of a list, or of SillyTavern's table of them by number."""
         value = self._filled((name,)) or []
         if not isinstance(value, list):
-            self._warn(_COERCED if isinstance(value, dict) else _IGNORED, (name,), _LIST)
+            if not isinstance(value, dict):
+                self._warn(_IGNORED, (name,), _LIST)
             table = value if isinstance(value, dict) else {}
             value = [table] if "content" in table else list(table.values())
         if not all(isinstance(item, dict) for item in value):

@@ -113,3 +113,56 @@ async def test_a_greeting_is_no_memory(chat, saved):
 async def test_forget_everything_says_that_their_cards_stay(chat, saved):
     await chat.say("/persona", file=saved(as_png(chara=card()), "maren.png"))
     assert "/persona remove" in (await chat.say("/forget everything confirm")).text
+
+
+WORLD = {"entries": {"0": {"uid": 0, "key": ["kraken"], "content": "It sleeps under the reef."}}}
+
+
+async def test_world_info_is_attached_kept_and_taken_off(model, model_chat, saved):
+    async def knows():
+        await model_chat.say("tell me about the kraken")
+        return "under the reef" in json.dumps(model.prompts[-1])
+
+    world = saved(as_json(WORLD), "Skerry.json")
+    assert "card first" in (await model_chat.say(file=world)).text
+    await model_chat.say(file=saved(as_json(card())))
+    assert "“Skerry” is attached to Maren" in (await model_chat.say(file=world)).text
+    await model_chat.say(file=saved(as_json(card(scenario="Dawn."))))
+    await model_chat.restart()
+    assert await knows()
+    await model_chat.say("/persona detach")
+    assert not await knows()
+
+
+async def test_world_info_never_changes_everyones_card(chat, saved):
+    imported, world = source.read(as_json(card())), saved(as_json(WORLD), "Skerry.json")
+    await chat.store.run(lambda session: stored_cards.keep_for_everyone(session, "maren", imported))
+    for user, answer in (("ben", "card first"), ("me", "your own copy")):
+        await chat.say("/persona maren", user=user)
+        assert answer in (await chat.say(file=world, user=user)).text
+    shared, own = await chat.rows(StoredCard)
+    assert b"reef" in own.text and b"reef" not in shared.text
+    assert {"maren", own.persona} <= {row.persona for row in await chat.rows(Conversation)}
+    assert len(await chat.rows(Message)) == 2  # The conversation went with the copy.
+
+
+@pytest.mark.parametrize(("words", "cut"), [(1950, False), (12_000, False), (30_000, True)])
+async def test_a_long_card_is_whole_or_says_what_is_cut(model, model_chat, saved, words, cut):
+    description = "The lamp turns slowly tonight. " * (words // 5) + "Her cat is Tuppence."
+    sent = await model_chat.say(file=saved(as_json(card(description=description))))
+    await model_chat.say("hello")
+    shown = model.prompts[-1][0]["content"]
+    assert "Calm, kind and curious." in shown and "out of the storm" in shown
+    assert ("Tuppence" not in shown, "of its description" in sent.text) == (cut, cut)
+
+
+async def test_a_greeting_is_chosen_only_at_the_start(chat, saved):
+    sent = await chat.say(file=saved(as_json(card(alternate_greetings=["*Fog.*", "Gulls."]))))
+    [button] = sent.bubbles[-1].buttons
+    assert (await chat.say(button.command)).text == "*Fog.*"
+    assert "earlier message" in (await chat.say(button.command)).text
+    assert "1 to 3" in (await chat.say("/greeting 4")).text
+    await chat.say("/greeting 3")
+    assert [row.text for row in await chat.rows(Message)] == ["Gulls."]
+    await chat.say("hello")
+    assert "only at the start" in (await chat.say("/greeting 1")).text

@@ -13,10 +13,12 @@ from core.persona import source
 from core.persona.cards import container
 from core.persona.cards.card import read_card
 from core.persona.cards.traits import presents_as_minor, temperament
-from core.persona.lines import greeting
+from core.persona.greetings import greeting
+from core.persona.macros import Moment
 from core.persona.prompt import describe, examples, lore
 from core.values import LingerError
 from tests.support.cards import as_json, as_png, as_zip, card, entry
+from tests.support.chat import START
 
 BOOK = {"entries": [entry(["lamp"], "The lamp is brass."), entry([], "", enabled=False)]}
 FULL = card(alternate_greetings=["灯塔 café", " "], character_book=BOOK)
@@ -140,7 +142,9 @@ def test_the_prompt_gets_the_character_and_not_the_notes():
         "Is it always this loud?",
         "Only on weekdays.",
     ]
-    assert greeting(persona, "zh", "Ana", Random(0)).startswith("Shut the door, Ana")
+    assert greeting(persona, "zh", "Ana", Moment(START, Random(0))).text.startswith(
+        "Shut the door, Ana"
+    )
 
 
 def test_a_card_cannot_forge_the_frame_of_a_turn():

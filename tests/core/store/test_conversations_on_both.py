@@ -44,6 +44,7 @@ SCRIPT = (
     "/remind cancel all confirm",
     "where does my sister live?",
     "/retry",
+    "/greeting 2",
     "you're useless",
     "/why",
     "/undo",
