@@ -30,6 +30,8 @@ class MenuEntry:
     description: Text
     admin: bool = False
     takes_text: bool = False
+    who: bool = False  # a person can be picked for it
+    moderator: bool = False  # with ``admin``: a group's moderators see it too
 
 
 class PlatformDown(LingerError):

@@ -24,7 +24,10 @@ from core.tasks import first_of
 from core.turn.features import Services
 from core.values import LingerError
 
-MENU = [MenuEntry(each.name, each.description, each.admin, bool(each.usage)) for each in COMMANDS]
+MENU = [
+    MenuEntry(each.name, each.description, each.admin, bool(each.usage), each.who, each.moderator)
+    for each in COMMANDS
+]
 
 HEAD_START_SECONDS = 0.25  # for connecting, before imports on other threads compete with it
 

@@ -14,10 +14,11 @@ from bot.discord.errors import BAD_TOKEN, FAILURES, MISSING_INTENT
 from bot.discord.files import download
 from bot.discord.formatting import MAX_LENGTH
 from bot.discord.gateway import Client
+from bot.discord.incoming import is_moderator
 from bot.discord.intake import DiscordIntake
 from bot.discord.interactions import publish
 from bot.discord.outgoing import deliver, show_draft
-from core.delivery.messages import Address, Attachment, Bubble
+from core.delivery.messages import Address, Attachment, Bubble, Incoming
 from core.delivery.platform import (
     Abilities,
     FetchFailed,
@@ -201,6 +202,20 @@ class Discord:
         task.add_done_callback(self._requests.discard)
         task.add_done_callback(lambda done: done.cancelled() or done.exception())
         return task
+
+    async def moderates(self, message: Incoming) -> bool | None:
+        async def ask() -> bool:
+            # A worker has no gateway, and so knows no server. Members are never kept.
+            client, server = await self._log_in(), int(message.server)
+            guild = client.get_guild(server) or await client.fetch_guild(server)
+            return is_moderator((await guild.fetch_member(int(message.user))).guild_permissions)
+
+        try:
+            return await self._wait_for(ask()) if message.server else None
+        except discord.NotFound:
+            return False
+        except (LingerError, *FAILURES):
+            return None
 
     async def fetch(self, attachment: Attachment, max_bytes: int) -> bytes:
         if (attachment.size or 0) <= max_bytes:

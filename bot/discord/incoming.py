@@ -1,13 +1,13 @@
 """Discord's messages, as the core's."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import discord
 import regex
 import structlog
 
 from bot.adapter import calls_by_name
-from core.delivery.messages import Address, Attachment, Incoming
+from core.delivery.messages import Address, Attachment, Incoming, Mention
 
 log = structlog.get_logger()
 
@@ -16,16 +16,58 @@ ROLE_HIDES_TEXT = (
     "Pick the entry with the bot's picture, or switch on the Message Content intent."
 )
 _TAG = regex.compile(r"<(@&|@!?|#|a?:\w{1,32}:)(\d{1,20})>")
+_KINDS: dict[str, Literal["user", "role", "channel"]] = {
+    "@": "user",
+    "@!": "user",
+    "@&": "role",
+    "#": "channel",
+}
 _AFTER_MENTION = regex.compile(r"\A(?:[,，：]|: )\s*")
 # ">>> " quotes the rest of a message, unless it is inside code.
 _QUOTES_THE_REST = regex.compile(r"```.*?```(*SKIP)(*FAIL)|^ *>>> (.*)", regex.M | regex.S)
 _SPOKEN = (discord.MessageType.default, discord.MessageType.reply)
+_MODERATING = discord.Permissions(
+    administrator=True,
+    manage_guild=True,
+    ban_members=True,
+    kick_members=True,
+    moderate_members=True,
+)
 _PICTURES = ("image/jpeg", "image/png", "image/webp", "image/gif")
 
 
 def address_of(channel: int, *, group: bool) -> Address:
     """A thread is a channel to Discord, with an id that never changes, so it is a chat here."""
     return Address(platform="discord", chat=str(channel), group=group)
+
+
+def place_of(channel: object, guild_id: int | None, guild: discord.Guild | None) -> dict[str, Any]:
+    """The fields of an Incoming that say where a channel is."""
+    name = getattr(channel, "name", None)
+    return {
+        "server": str(guild_id or ""),
+        "parent": str(channel.parent_id) if isinstance(channel, discord.Thread) else "",
+        "title": f"{guild.name} #{name}" if guild and guild.name and name else "",
+    }
+
+
+def mentions_in(content: str) -> list[Mention]:
+    tags = (tag for tag in _TAG.finditer(content) if tag[1] in _KINDS)
+    return [Mention(id=tag[2], name=tag[0], kind=_KINDS[tag[1]]) for tag in tags]
+
+
+def roles_of(user: discord.User | discord.Member) -> tuple[str, ...] | None:
+    """None in a private chat, and for a message that was read from a channel's history."""
+    return (
+        tuple(str(role.id) for role in user.roles if role)
+        if isinstance(user, discord.Member)
+        else None
+    )
+
+
+def is_moderator(permissions: discord.Permissions) -> bool:
+    """Only by rights over the whole server. Manage Messages can be given for one channel."""
+    return bool((permissions & _MODERATING).value)
 
 
 def translate(
@@ -68,6 +110,8 @@ def translate(
         else:
             return None
     at = message.edited_at if edited and message.edited_at else message.created_at
+    replies_to_bot = parent is not None and parent.author.id == me.id
+    author = parent.author if parent and not replies_to_bot else None
     return Incoming(
         address=address_of(message.channel.id, group=group),
         key=f"{message.id}:edit:{at.timestamp()}" if edited else str(message.id),
@@ -81,6 +125,16 @@ def translate(
         forwarded=forward is not None,
         quote=_readable(parent.content, parent, ours) if parent else "",
         attachments=() if edited else attachments,
+        handle=message.author.name,
+        mentions=tuple(
+            each.model_copy(update={"name": _readable(each.name, message, ours)})
+            for each in mentions_in(message.content)
+            if int(each.id) not in ours
+        ),
+        replies_to=Mention(id=str(author.id), name=author.display_name) if author else None,
+        replies_to_bot=replies_to_bot,
+        roles=roles_of(message.author),
+        **place_of(message.channel, guild.id if guild else None, guild),
     )
 
 

@@ -13,9 +13,9 @@ from discord.http import Route
 
 from bot.adapter import MenuEntry, app_language
 from bot.discord.errors import FAILURES, is_refusal
-from bot.discord.incoming import address_of
+from bot.discord.incoming import address_of, is_moderator, mentions_in, place_of, roles_of
 from core.backoff import Backoff
-from core.delivery.messages import Incoming
+from core.delivery.messages import Incoming, Mention
 from core.language.catalogue import SOURCE, Text, shipped
 from core.turn.buttons import is_stamped
 
@@ -26,6 +26,8 @@ MAX_DESCRIPTION = 100
 THINKING_SECONDS = 20.0
 _OPTION = Text("text")  # Discord wants one word in lower case.
 _DETAILS = Text("What goes after the command")
+_WHO = Text("who")
+_WHOM = Text("The person that it is about")
 _SERVERS_AND_DIRECT_MESSAGES = [0, 1]
 # By default a person could also take the commands into servers where the bot can't hear or speak.
 _INSTALLED_IN_A_SERVER = [0]
@@ -70,15 +72,21 @@ def _command(entry: MenuEntry) -> dict[str, Any]:
         "name_localizations": _localised(_OPTION),
         **_described(_DETAILS),
     }
+    picker = {
+        "type": discord.AppCommandOptionType.user.value,
+        "name": _WHO(SOURCE),
+        "name_localizations": _localised(_WHO),
+        **_described(_WHOM),
+    }
     return {
         "type": discord.AppCommandType.chat_input.value,
         "name": entry.name,
         **_described(entry.description),
-        "options": [details] if entry.takes_text else [],
+        "options": [picker] * entry.who + [details] * entry.takes_text,
         "contexts": _SERVERS_AND_DIRECT_MESSAGES,
         "integration_types": _INSTALLED_IN_A_SERVER,
         # Only tidies the menu: a server can override it. The core checks who is asking.
-        "default_member_permissions": "0" if entry.admin else None,
+        "default_member_permissions": "0" if entry.admin and not entry.moderator else None,
     }
 
 
@@ -100,8 +108,9 @@ def _localised(text: Text) -> dict[str, str]:
 def translate(interaction: discord.Interaction, admin_commands: Collection[str]) -> Incoming | None:
     data = cast(dict[str, Any], interaction.data or {})
     user, group = interaction.user, interaction.guild_id is not None
+    mentions: tuple[Mention, ...] = ()
     if interaction.type is discord.InteractionType.application_command:
-        values = (str(option.get("value", "")) for option in data.get("options", ()))
+        values, mentions = _arguments(data)
         text, key = " ".join([f"/{data['name']}", *values]), str(interaction.id)
         hidden = group or data["name"] in admin_commands
         ticket = str(Ticket(hidden, str(user.id), interaction.token))
@@ -113,6 +122,7 @@ def translate(interaction: discord.Interaction, admin_commands: Collection[str])
         ticket = str(Ticket(hidden, str(user.id), interaction.token)) if hidden else ""
     else:
         return None
+    rights = user.resolved_permissions if isinstance(user, discord.Member) else None
     return Incoming(
         address=address_of(interaction.channel_id or 0, group=group),
         key=key,
@@ -123,7 +133,28 @@ def translate(interaction: discord.Interaction, admin_commands: Collection[str])
         language=app_language(interaction.locale.value),
         private_token=ticket,
         button_of=str(interaction.message.id) if interaction.message else "",
+        handle=user.name,
+        mentions=mentions,
+        roles=roles_of(user),
+        moderator=None if rights is None else is_moderator(rights),
+        **place_of(interaction.channel, interaction.guild_id, interaction.guild),
     )
+
+
+def _arguments(data: dict[str, Any]) -> tuple[list[str], tuple[Mention, ...]]:
+    """Whoever was picked comes first, as an account. A typed mention stays as it was typed."""
+    options, users = data.get("options", ()), data.get("resolved", {}).get("users", {})
+    picked, typed = [], []
+    for option in options:
+        is_user = option.get("type") == discord.AppCommandOptionType.user.value
+        (picked if is_user else typed).append(str(option.get("value", "")))
+    mentions = [
+        Mention(id=each, name=user.get("global_name") or user.get("username", ""))
+        for each in picked
+        for user in [users.get(each, {})]
+    ]
+    mentions += mentions_in(" ".join(typed))
+    return [*(f"discord:{each}" for each in picked), *typed], tuple(mentions)
 
 
 async def acknowledge(interaction: discord.Interaction, message: Incoming) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import structlog
-from telegram import Bot, User
+from telegram import Bot, ChatMember, User
 from telegram.constants import ChatAction, FloodLimit, MessageLimit
 from telegram.error import BadRequest, ChatMigrated, InvalidToken, RetryAfter, TelegramError
 
@@ -19,7 +19,7 @@ from bot.telegram.outgoing import deliver, show_draft
 from bot.telegram.polling import Poller
 from bot.telegram.transport import Transport
 from bot.telegram.webhook import Webhook, WebhookServer
-from core.delivery.messages import Address, Attachment, Bubble
+from core.delivery.messages import Address, Attachment, Bubble, Incoming
 from core.delivery.platform import Abilities, FetchFailed, Reception, Undeliverable
 from core.values import LingerError
 
@@ -158,6 +158,17 @@ class Telegram:
             await self._bot.send_chat_action(
                 address.chat, ChatAction.TYPING, thread, read_timeout=TYPING_SECONDS
             )
+
+    async def moderates(self, message: Incoming) -> bool | None:
+        if message.user == message.address.chat:  # Only its admins can write as the group itself.
+            return True
+        try:
+            member = await self._bot.get_chat_member(message.address.chat, int(message.user))
+        except BadRequest:  # They aren't in the group, or are a channel.
+            return False
+        except TelegramError:
+            return None
+        return member.status in (ChatMember.OWNER, ChatMember.ADMINISTRATOR)
 
     async def fetch(self, attachment: Attachment, max_bytes: int) -> bytes:
         if (attachment.size or 0) > max_bytes:

@@ -12,7 +12,7 @@ from telegram import CallbackQuery, Chat, MaybeInaccessibleMessage, Message, Mes
 from bot.adapter import app_language, calls_by_name
 from bot.telegram.quoting import QUOTES, with_marks
 from bot.telegram.rich import rich_attachments, rich_text
-from core.delivery.messages import Address, Attachment, Incoming
+from core.delivery.messages import Address, Attachment, Incoming, Mention
 
 _COMMAND = regex.compile(r"/(\w{1,64})(?:@(\w+))?(?=\s|\Z)", regex.ASCII)
 _PICTURES = frozenset({"image/jpeg", "image/webp", "image/gif", "image/png"})
@@ -30,6 +30,10 @@ def address_of(chat: Chat, thread: int | None = None) -> Address:
 
 def _place(message: Message) -> Address:
     return address_of(message.chat, message.message_thread_id if message.is_topic_message else None)
+
+
+def _name(sender: User | Chat) -> str:
+    return sender.first_name if isinstance(sender, User) else sender.title or ""
 
 
 def _name_of(message: MaybeInaccessibleMessage) -> str:
@@ -79,11 +83,13 @@ class Translator:
         if parent and addressed and not (attachments or private or parent.from_user == self._me):
             # "What do you make of this?" Only pictures: another's voice isn't this person's.
             attachments = tuple(one for one in _attachments(parent) if one.kind == "picture")
+        replies_to_bot = parent is not None and parent.from_user == self._me
+        author = parent.sender_chat or parent.from_user if parent and not replies_to_bot else None
         return Incoming(
             address=_place(message),
             key=self._key(message, text, edit),
             user=str(sender.id),
-            name=sender.first_name if isinstance(sender, User) else sender.title or "",
+            name=_name(sender),
             text=text,
             at=message.edit_date if edit and message.edit_date else message.date,
             message_id=str(message.id),
@@ -93,6 +99,22 @@ class Translator:
             forwarded=forwarded,
             quote=message.quote.text if message.quote else _text(parent) if parent else "",
             attachments=() if edit else attachments,
+            handle=sender.username or "",
+            mentions=() if forwarded else self._mentions(message),
+            replies_to=Mention(id=str(author.id), name=_name(author)) if author else None,
+            replies_to_bot=replies_to_bot,
+            title=message.chat.title or "",
+        )
+
+    def _mentions(self, message: Message) -> tuple[Mention, ...]:
+        kinds = [MessageEntity.MENTION, MessageEntity.TEXT_MENTION]
+        found = (
+            message.parse_entities(kinds) if message.text else message.parse_caption_entities(kinds)
+        )
+        return tuple(
+            Mention(id=str(entity.user.id) if entity.user else text, name=text)
+            for entity, text in found.items()
+            if entity.user != self._me and text.lower() != f"@{self._username}"
         )
 
     def _key(self, message: Message, text: str, edit: int | None) -> str:

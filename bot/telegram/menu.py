@@ -1,10 +1,17 @@
-"""The command menu: one for each language, and a longer one in each admin's own chat."""
+"""The command menu: one for each language, and longer ones for moderators and admins."""
 
 import asyncio
 from collections.abc import Sequence
 
 import structlog
-from telegram import Bot, BotCommand, BotCommandScope, BotCommandScopeChat, BotCommandScopeDefault
+from telegram import (
+    Bot,
+    BotCommand,
+    BotCommandScope,
+    BotCommandScopeAllChatAdministrators,
+    BotCommandScopeChat,
+    BotCommandScopeDefault,
+)
 from telegram.constants import BotCommandLimit
 from telegram.error import BadRequest, Forbidden, RetryAfter, TelegramError
 
@@ -18,6 +25,9 @@ log = structlog.get_logger()
 
 async def publish(bot: Bot, menu: Sequence[MenuEntry], admins: Sequence[str]) -> None:
     await _set(bot, [entry for entry in menu if not entry.admin], BotCommandScopeDefault())
+    moderators = [entry for entry in menu if entry.moderator or not entry.admin]
+    if any(entry.admin for entry in moderators):
+        await _set(bot, moderators, BotCommandScopeAllChatAdministrators())
     for admin in admins:
         await _set(bot, menu, BotCommandScopeChat(admin))
 

@@ -33,6 +33,9 @@ class LocalPlatform:
     async def typing(self, address: Address) -> None:
         return None
 
+    async def moderates(self, message: Incoming) -> bool:
+        return False
+
     async def fetch(self, attachment: Attachment, max_bytes: int) -> bytes:
         def read() -> bytes:
             with Path(attachment.ref).open("rb") as file:

@@ -33,6 +33,14 @@ class Attachment(Value):
     seconds: float | None = None
 
 
+class Mention(Value):
+    """Someone or something that a message points to, by the platform's own id."""
+
+    id: str
+    name: str = ""  # as it stands in the text
+    kind: Literal["user", "role", "channel"] = "user"
+
+
 class Incoming(Value):
     address: Address
     key: str  # unique within the chat: a second delivery of the same key is ignored
@@ -50,6 +58,17 @@ class Incoming(Value):
     # Lets the answer be shown to the sender alone, as a Discord interaction's token does.
     private_token: str = ""
     button_of: str = ""  # for a button press, the id of the message that holds the button
+    handle: str = ""  # the sender's username, without the @
+    # Others than the bot, mentioned or picked. A Telegram @username has no id, and is its own.
+    mentions: tuple[Mention, ...] = ()
+    replies_to: Mention | None = None  # who wrote the message that it answers, unless the bot did
+    replies_to_bot: bool = False
+    # The rest is for groups, and is empty or None where the platform didn't say.
+    title: str = ""  # on Discord, "Server #channel"
+    server: str = ""
+    parent: str = ""  # the channel that a Discord thread is in
+    roles: tuple[str, ...] | None = None  # the sender's, in the server
+    moderator: bool | None = None  # whether the sender was one as it was sent
 
 
 class Button(Value):

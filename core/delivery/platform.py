@@ -76,6 +76,9 @@ class Platform(Protocol):
     async def typing(self, address: Address) -> None:
         """Show that an answer is coming. Never raises."""
 
+    async def moderates(self, message: Incoming) -> bool | None:
+        """Whether its sender is now one of the group's own admins. None if there's no answer."""
+
     async def fetch(self, attachment: Attachment, max_bytes: int) -> bytes: ...
 
 

@@ -95,7 +95,7 @@ async def _commit(
     if any(each.overtaken for each in burst):  # "Forget that" is no longer about the last turn.
         acted = (replace(a, call=a.call and unless_stale(a.call)) for a in result.acted)
         result = replace(result, acted=tuple(acted))
-    if any(each.call and each.call.command.prepare for each in result.acted):
+    if any(each.call and each.call.needs_preparing for each in result.acted):
         async with _typing(services, context):
             result = await watcher.unless(_prepared(services, result, burst[-1].message))
     verdict = result.outcome.record.safety

@@ -179,7 +179,7 @@ def _threads_of(address: Address) -> tuple[Any, ...]:
 
 
 def _cleaned(message: Incoming) -> Incoming:
-    texts = {"text": LONGEST_TEXT, "name": 100, "quote": 2000}
+    texts = {"text": LONGEST_TEXT, "name": 100, "title": 250, "quote": 2000}
     return message.model_copy(
         update={name: clip(clean(getattr(message, name)), most) for name, most in texts.items()}
     )
@@ -210,6 +210,8 @@ def _store(
     for address, theirs in by_chat.items():
         first = theirs[0][0]
         chat = known.get(address) or chat_at(session, address, first.user, now, first.language)
+        if chat.group:
+            _note_place(chat, theirs[-1][0])
         traditional, newest, highest = chat.traditional, chat.last_message_id, Urgency.ORDINARY
         for message, found in theirs:
             urgency = max(found, Urgency.ANSWER) if _may_answer(chat, message) else found
@@ -227,6 +229,12 @@ def _store(
     session.connection().execute(_HEARD_FROM, changes)
     insert_all_new(session, Inbox, rows)
     return held
+
+
+def _note_place(chat: Chat, message: Incoming) -> None:
+    for name in ("title", "server", "parent"):
+        if (value := getattr(message, name)) and value != getattr(chat, name):
+            setattr(chat, name, value)
 
 
 def _may_answer(chat: Chat, message: Incoming) -> bool:

@@ -66,6 +66,8 @@ def next_in(
         message = next_message(waiting).message
         account, person = account_of(session, chat.platform, message.user, now, message.language)
         allowed = permissions.is_allowed(config, account, chat)
+        if allowed and message.handle and message.handle != account.handle:
+            account.handle = message.handle
         has_code = not allowed and _lets_in(session, services, chat, message)
         sender = SenderRights(person.id, allowed, permissions.is_admin(config, account), has_code)
     else:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from core.delivery.messages import Incoming
+from core.delivery.messages import LATE_AFTER, Incoming
 from core.language.catalogue import Text
 from core.turn.context import TurnContext
 from core.turn.features import Command, CommandContext, Services
@@ -14,6 +14,8 @@ UNKNOWN = Text("I don't know that command. /help lists the ones I do.")
 IN_PRIVATE = Text("That one is for a private chat with me.")
 FAILED = Text("That didn't work, and nothing was changed. Please try again.")
 EXPIRED = Text("That question has run out, so nothing was changed.")
+MODERATORS_ONLY = Text("In a group, only its moderators can do that.")
+NOT_CHECKED = Text("I couldn't check who moderates this group, so I did nothing. Please try again.")
 CANCELLED = Text("Left as it was.")
 
 _SLASH = re.compile(r"[/／]([a-z][a-z0-9_]{0,31})(?:@\w+)?(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
@@ -28,20 +30,45 @@ class CommandCall:
     confirmed: bool = False
     relayed: bool = False
     prepared: Any = None
+    moderator: bool = False
 
     def context(
         self, services: Services, context: TurnContext, message: Incoming
     ) -> CommandContext:
         given = (self.command.name, self.args, self.confirmed, self.relayed)
-        return CommandContext(services, context, message, *given, prepared=self.prepared)
+        moderator = self.moderator or context.admin
+        return CommandContext(
+            services, context, message, *given, prepared=self.prepared, moderator=moderator
+        )
+
+    @property
+    def needs_preparing(self) -> bool:
+        return bool(self.command.prepare or self.command.moderator or self.command.moderated)
+
+    async def authorise(
+        self, services: Services, context: TurnContext, message: Incoming
+    ) -> "CommandCall":
+        """The call or its refusal. The platform is asked each time, since rights are taken away."""
+        command = self.command
+        if context.admin or self.moderator or not (command.moderator or command.moderated):
+            return self
+        if not context.chat.group:
+            return refusal(UNKNOWN) if command.admin else self
+        moderator = message.moderator if context.now - message.at < LATE_AFTER else None
+        if moderator is None:
+            moderator = await services.platforms[context.chat.platform].moderates(message)
+        if moderator or not command.moderator:
+            return replace(self, moderator=bool(moderator))
+        return refusal(NOT_CHECKED if moderator is None else MODERATORS_ONLY)
 
     async def prepare(
         self, services: Services, context: TurnContext, message: Incoming
     ) -> "CommandCall":
-        """The call with its slow part done."""
-        if not (prepare := self.command.prepare):
-            return self
-        return replace(self, prepared=await prepare(self.context(services, context, message)))
+        """The call, if they may make it, with its slow part done."""
+        call = await self.authorise(services, context, message)
+        if not (prepare := call.command.prepare):
+            return call
+        return replace(call, prepared=await prepare(call.context(services, context, message)))
 
 
 def parse(text: str) -> tuple[str, str] | None:
@@ -61,6 +88,6 @@ def look_up(
     """To anyone else, an admin's command looks exactly like one that doesn't exist."""
     name, args = parse(line) or ("", "")
     command = commands.get(name)
-    if command is None or (command.admin and not admin):
+    if command is None or (command.admin and not (admin or command.moderator)):
         return refusal(UNKNOWN)
     return CommandCall(command, args, confirmed)

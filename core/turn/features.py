@@ -55,6 +55,7 @@ class CommandContext:
     files: tuple[File, ...] = ()
     stored: Message | None = None  # the message in the history, for an undoable command
     prepared: Any = None  # what the command's ``prepare`` gave
+    moderator: bool = False  # an admin, or found to moderate this group: see Command.moderated
 
     @property
     def turn_id(self) -> int | None:
@@ -90,6 +91,10 @@ class Command:
     run: Callable[[Session, CommandContext], Reply]
     usage: str = ""  # its arguments, as /help shows them
     admin: bool = False
+    # In a group it is only for moderators and admins. With ``admin``, it is for nobody else at all.
+    moderator: bool = False
+    moderated: bool = False  # it is for anyone, but does more where ``call.moderator`` is true
+    who: bool = False  # its arguments may begin with a WHO, for which Discord offers its picker
     private: bool = False  # never shown to a group; where it can be hidden, runs as if in private
     chatless: bool = False  # private, but needs no private chat to run in
     erases: bool = False  # it asks first, unless its arguments end in "confirm"

@@ -19,6 +19,7 @@ from core.persona.prompt import left_out
 from core.persona.stored_cards import Choice
 from core.store.store import wipe_log
 from core.store.tables import Chat
+from core.turn.commands import MODERATORS_ONLY
 from core.turn.features import Command, CommandContext
 from core.turn.opening import is_unopened, open_with
 from core.turn.outcome import Reply
@@ -34,7 +35,6 @@ PRESENT, YOURS = Text(" (now)"), Text(" (yours)")
 UNKNOWN = Text("I have no such character. /persona lists them.")
 SWITCHED = Text("You're now talking to {name}, an AI character.")
 IMPORTED = Text("I've kept this card, for you alone.")
-ADMINS_ONLY = Text("In a group, only an admin can change the character.")
 IN_PRIVATE = Text("Please do that in a private chat with me.")
 NOT_YOURS = Text("That works only on a card that you sent.")
 REMOVE = Text("This erases {name}, and all that you two said and remembered.")
@@ -51,8 +51,8 @@ def run(session: Session, call: CommandContext) -> Reply:
     if not wanted:
         return _list(call, choices)
     if chosen := _find(choices, wanted):
-        barred = context.chat.group and not context.admin
-        return call.say(ADMINS_ONLY) if barred else _switch(session, call, chosen.id)
+        barred = context.chat.group and not call.moderator
+        return call.say(MODERATORS_ONLY) if barred else _switch(session, call, chosen.id)
     verb, _, name = wanted.partition(" ")
     action = next(
         (do for key, do in _ACTIONS.items() if verb.lower() in words(f"characters.{key}")), None
@@ -160,6 +160,7 @@ COMMANDS = (
         Text("Choose a character, or bring your own card"),
         run,
         usage="[NAME | export NAME | remove NAME | detach]",
+        moderated=True,
         erases=True,
         file_limit=LARGEST_FILE,
         file_suffixes=(".charx", ".json", ".png"),

@@ -26,7 +26,6 @@ SURE = Text(
     "This erases our whole conversation: the history, what I remember and my mood. Reminders stay."
 )
 RESET = Text("All erased. We start from here.")
-ADMINS_ONLY = Text("In a group, only an admin can do that.")
 
 
 def _their_last_turn(session: Session, call: CommandContext) -> Turn | None:
@@ -90,8 +89,6 @@ async def _survey_reset(call: CommandContext) -> Erasure | None:
 
 
 def reset(session: Session, call: CommandContext) -> Reply:
-    if call.context.chat.group and not call.context.admin:
-        return call.say(ADMINS_ONLY)
     if not call.confirmed:
         return call.ask_first(SURE(call.context.language))
     with spared(session, call.services, call.context):
@@ -103,5 +100,12 @@ def reset(session: Session, call: CommandContext) -> Reply:
 COMMANDS = (
     Command("retry", Text("Answer my last message again"), retry),
     Command("undo", Text("Take back my last message"), undo),
-    Command("reset", Text("Erase this conversation"), reset, erases=True, prepare=_survey_reset),
+    Command(
+        "reset",
+        Text("Erase this conversation"),
+        reset,
+        moderator=True,
+        erases=True,
+        prepare=_survey_reset,
+    ),
 )

@@ -3,11 +3,12 @@
 from core.store.tables import analytics, cards, checkins, erasure, handover, memory, stories
 from core.store.tables.conversations import Audit, Conversation, Message, Turn
 from core.store.tables.counts import Meta, Spend, Tally
-from core.store.tables.people import Account, Awaiting, Chat, Code, Person
+from core.store.tables.people import Account, Admission, Awaiting, Chat, Code, Person
 from core.store.tables.queues import Due, Inbox, Outbox, Urgency
 
 __all__ = [
     "Account",
+    "Admission",
     "Audit",
     "Awaiting",
     "Chat",

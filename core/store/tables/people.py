@@ -55,6 +55,23 @@ class Account(SQLModel, table=True):
     invited: bool = False
     # While it is linked: a core.features.data.link.Before, for when they part.
     before_link: dict[str, Any] | None = encrypted(dict, default=None, size=1024)
+    handle: str | None = encrypted(default=None)  # their username, by which they can be mentioned
+    # By server, the roles that they had when they last wrote there. Only those that ALLOW names.
+    roles: dict[str, list[str]] | None = encrypted(dict, default=None)
+    # Each Chat.community in which they are blocked, or "everywhere".
+    blocked_in: list[str] | None = encrypted(list, default=None)
+
+    @property
+    def id(self) -> str:
+        return f"{self.platform}:{self.user}"
+
+
+class Admission(SQLModel, table=True):
+    """A group or server that /allow has let in or shut out. It outranks the ALLOW setting."""
+
+    platform: str = Field(primary_key=True)
+    place: str = Field(primary_key=True)  # a Chat.community
+    allowed: bool
 
 
 class Chat(SQLModel, table=True):
@@ -81,6 +98,20 @@ class Chat(SQLModel, table=True):
     taken_by: int | None = refers_to("person")  # the admin who is answering instead
     # Steps of an erasure are left, and only a crisis is answered before they have been taken.
     erasing: bool = Field(False, sa_column_kwargs={"server_default": false()})
+    title: str | None = encrypted(default=None)  # a group's. On Discord, "Server #channel".
+    server: str = Field("", sa_column_kwargs={"server_default": ""})
+    parent: str = Field("", sa_column_kwargs={"server_default": ""})  # a Discord thread's channel
+
+    @property
+    def community(self) -> str:
+        """What a moderator looks after: a whole Discord server, or a group with all its topics."""
+        return self.server or self.chat
+
+    @property
+    def neighbours(self) -> tuple[Any, ...]:
+        """The condition for the chats of its community, itself among them."""
+        same = Chat.server == self.server if self.server else Chat.chat == self.chat
+        return Chat.platform == self.platform, same
 
     @property
     def address(self) -> Address:

@@ -100,7 +100,7 @@ async def test_one_person_can_keep_only_so_many(chat, saved, monkeypatch):
 async def test_in_a_group_only_an_admin_switches(chat):
     imported = source.read(as_json(card("chara_card_v3", group_only_greetings=["Ahoy, all."])))
     await chat.store.run(lambda session: stored_cards.keep_for_everyone(session, "maren", imported))
-    assert "only an admin" in (await chat.say("/persona 2", user="ben", group="club")).text
+    assert "only its moderators" in (await chat.say("/persona 2", user="ben", group="club")).text
     assert "Ahoy, all." in (await chat.say("/persona 2", group="club")).text
 
 

@@ -32,9 +32,10 @@ from tools.release import RELEASES
 # ask what it tells of a person, also by being empty. If in doubt, declare it with concealed().
 PLAIN = {
     "account": "platform user admin invited",
+    "admission": "platform place allowed",
     "audit": "at",
     "chat": "platform chat thread group persona reachable traditional last_message_id "
-    "disclosed_at sitting_since turned_away_at erasing",
+    "disclosed_at sitting_since turned_away_at erasing server parent",
     "checkin": "quiet",
     "code": "digest kind expires_at",
     "conversation": "persona created_at version speaker_id turns last_heard_at last_said_at "
