@@ -1,18 +1,16 @@
 """What the program asks of a platform's adapter, and the little that adapters share."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self, TypeVar
 
-import regex
 import structlog
 
 from core.backoff import Backoff
 from core.delivery.platform import Platform, Reception
 from core.failures import describe
 from core.language.catalogue import SOURCE, Language, Text
-from core.language.patterns import lines, words
 from core.language.tags import known
 from core.values import LingerError
 
@@ -53,6 +51,9 @@ class Adapter(Platform, Protocol):
 
         Raises LingerError only for what can't pass, such as a revoked token.
         """
+
+    def unheard(self) -> str | None:
+        """After ``connect``: what it can't hear in groups, with the fix. None if it hears all."""
 
     def problem(self) -> str | None:
         """Why messages aren't arriving, with the fix, or None while they are."""
@@ -114,22 +115,6 @@ class Retry:
             else:
                 self.problem = None
                 return result
-
-
-def calls_by_name(text: str, names: Iterable[str]) -> bool:
-    """Whether the text opens with one of the names ("hey Mira, …", "小满在吗"), or ends on it."""
-    choices = {form for name in names for form in (name, *name.split()[:1]) if len(form) > 1}
-    choices = {each for each in choices if each.lower() not in words("adapters.not_a_name")}
-    if not choices:
-        return False
-    name = f"(?:{'|'.join(regex.escape(choice) for choice in sorted(choices))})"
-    greeting = f"(?:{'|'.join(lines('adapters.greeting'))})?"
-    opening = rf"{greeting}{name}(?![\p{{Latin}}\d'’_])"
-    ending = rf"[,，]\s?{name}[\s.!?。！？~]*\Z"
-    return bool(
-        regex.match(opening, text, regex.IGNORECASE)
-        or regex.search(ending, text[-100:], regex.IGNORECASE)
-    )
 
 
 def rating_of(emoji: str) -> int:

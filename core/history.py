@@ -28,3 +28,8 @@ def as_shown(lines: Iterable[Line]) -> list[Line]:
         elif not (shown and shown[-1].refused):
             shown.append(replace(line, role="person", text=WITHHELD, secret=None))
     return shown
+
+
+def other_members(lines: Iterable[Line], name: str) -> list[str]:
+    """Who else has spoken in a group."""
+    return sorted({line.speaker for line in lines if line.speaker and line.speaker != name})

@@ -49,6 +49,8 @@ async def _examine() -> list[str]:
         await report("tools", checks.tool_server(server))
     for adapter in adapters:
         await report(adapter.name, checks.platform(adapter))
+        if adapter.name not in failed and (unheard := adapter.unheard()):
+            print(f"note  {adapter.name}: {unheard}", flush=True)
     if not adapters:
         print("ok    platforms: none, so only `linger chat` works; `linger init` sets one up")
     return failed

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import discord
 
 from bot.adapter import BackgroundTasks, MenuEntry, PlatformDown, Retry
-from bot.discord.errors import BAD_TOKEN, FAILURES, MISSING_INTENT
+from bot.discord.errors import BAD_TOKEN, FAILURES, MISSING_INTENT, WITHOUT_INTENT
 from bot.discord.files import download
 from bot.discord.formatting import MAX_LENGTH
 from bot.discord.gateway import Client
@@ -118,6 +118,9 @@ class Discord:
             await client.stay_connected()
         finally:
             await tasks.cancel()
+
+    def unheard(self) -> str | None:
+        return None if self._message_content else WITHOUT_INTENT
 
     def problem(self) -> str | None:
         if self._client and self._intake:

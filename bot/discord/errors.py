@@ -18,6 +18,11 @@ MISSING_INTENT = (
     "discord.com/developers/applications (Bot, Privileged Gateway Intents), "
     "or set DISCORD_MESSAGE_CONTENT=false."
 )
+WITHOUT_INTENT = (
+    "In servers the bot hears only commands, mentions and replies. To let it hear its name and "
+    "follow-ups, or join in, switch on the Message Content intent at "
+    "discord.com/developers/applications (Bot), and set DISCORD_MESSAGE_CONTENT=true."
+)
 
 UNKNOWN_MESSAGE = 10008
 MISSING_PERMISSIONS = 50013

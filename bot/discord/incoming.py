@@ -6,8 +6,8 @@ import discord
 import regex
 import structlog
 
-from bot.adapter import calls_by_name
 from core.delivery.messages import Address, Attachment, Incoming, Mention
+from core.understanding.addressing import calls_by_name
 
 log = structlog.get_logger()
 
@@ -92,12 +92,8 @@ def translate(
     if not message.content and any(role.id in ours for role in message.role_mentions):
         log.warning("discord text hidden", fix=ROLE_HIDES_TEXT)
         mentioned = True  # It answers as if called by name, and a reply to that can be read.
-    addressed = (
-        not group
-        or mentioned
-        or (parent is not None and parent.author.id == me.id)
-        or (not forward and calls_by_name(text, names))
-    )
+    called = not group or mentioned or (not forward and calls_by_name(text, names))
+    addressed = called or (parent is not None and parent.author.id == me.id)
     attachments = _attachments(source, message)
     if group and addressed and not attachments and parent and parent.author.id != me.id:
         # "What do you make of this?" Only pictures: another's voice is not this person speaking.
@@ -121,6 +117,7 @@ def translate(
         at=at,
         message_id=str(message.id),
         addressed=addressed,
+        cue="reply" if addressed and not called else None,
         edited=edited,
         forwarded=forward is not None,
         quote=_readable(parent.content, parent, ours) if parent else "",

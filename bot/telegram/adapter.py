@@ -13,7 +13,7 @@ from telegram.error import BadRequest, ChatMigrated, InvalidToken, RetryAfter, T
 from bot.adapter import BackgroundTasks, MenuEntry, PlatformDown, Retry
 from bot.telegram.errors import BAD_TOKEN, LOGGED_OUT, is_logged_out, outcome_of
 from bot.telegram.incoming import Translator
-from bot.telegram.intake import TelegramIntake
+from bot.telegram.intake import PRIVACY_MODE, TelegramIntake
 from bot.telegram.menu import publish
 from bot.telegram.outgoing import deliver, show_draft
 from bot.telegram.polling import Poller
@@ -111,6 +111,9 @@ class Telegram:
             raise LingerError(BAD_TOKEN) from None
         finally:
             await self._tasks.cancel()
+
+    def unheard(self) -> str | None:
+        return PRIVACY_MODE if self._me and not self._me.can_read_all_group_messages else None
 
     def problem(self) -> str | None:
         return self._retry.problem or (self._receiver.problem() if self._receiver else None)

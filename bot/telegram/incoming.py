@@ -9,10 +9,11 @@ from typing import Literal
 import regex
 from telegram import CallbackQuery, Chat, MaybeInaccessibleMessage, Message, MessageEntity, User
 
-from bot.adapter import app_language, calls_by_name
+from bot.adapter import app_language
 from bot.telegram.quoting import QUOTES, with_marks
 from bot.telegram.rich import rich_attachments, rich_text
 from core.delivery.messages import Address, Attachment, Incoming, Mention
+from core.understanding.addressing import calls_by_name
 
 _COMMAND = regex.compile(r"/(\w{1,64})(?:@(\w+))?(?=\s|\Z)", regex.ASCII)
 _PICTURES = frozenset({"image/jpeg", "image/webp", "image/gif", "image/png"})
@@ -72,6 +73,7 @@ class Translator:
             parent = None
         private = message.chat.type == Chat.PRIVATE
         addressed = private or (parent is not None and parent.from_user == self._me)
+        only_replies = addressed and not (private or self._mention.search(text))
         if not forwarded:
             if (found := self._for_us(message, text, addressed)) is None:
                 return None
@@ -95,6 +97,7 @@ class Translator:
             message_id=str(message.id),
             language=app_language(sender.language_code) if isinstance(sender, User) else None,
             addressed=addressed,
+            cue="reply" if only_replies else None,
             edited=edit is not None,
             forwarded=forwarded,
             quote=message.quote.text if message.quote else _text(parent) if parent else "",

@@ -33,8 +33,9 @@ _ESSENTIALS = frozenset(
     | {"message_thread_id", "is_topic_message", "forward_origin", "is_automatic_forward"}
 )
 PRIVACY_MODE = (
-    "In groups the bot hears little but commands and replies. To let it hear its name, "
-    "send /setprivacy to @BotFather, choose Disable, and add the bot to the group again."
+    "In groups the bot hears little but commands and replies. To let it hear its name and "
+    "follow-ups, or join in, send /setprivacy to @BotFather, choose Disable, and add the bot to "
+    "the group again. Or make it an admin there."
 )
 
 

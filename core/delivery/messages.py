@@ -10,6 +10,8 @@ from core.language.phrases import Phrase
 from core.values import Value
 
 Kind = Literal["reply", "command", "checkin", "reminder", "notice"]
+# Why group talk that doesn't mention the bot is taken up. Its reader may yet find it is for others.
+Cue = Literal["reply", "name", "follow_up", "unasked"]
 LONGEST_TEXT = 200_000  # characters of one message that are kept
 LATE_AFTER = timedelta(minutes=2)
 
@@ -51,6 +53,7 @@ class Incoming(Value):
     message_id: str = ""  # empty for a button press or a slash interaction
     language: Language | None = None  # of the person's app: a hint until they write
     addressed: bool = True  # false for group talk that is only overheard
+    cue: Cue | None = None
     edited: bool = False  # the new text of the message with this message_id
     forwarded: bool = False  # someone else's words
     quote: str = ""  # the text of the message that this one answers

@@ -7,6 +7,7 @@ from core.features.characters import feature as characters
 from core.features.checkins import feature as checkins
 from core.features.data import feature as data
 from core.features.handover import feature as handover
+from core.features.joining import feature as joining
 from core.features.media import feature as media
 from core.features.memory import feature as memory
 from core.features.profile import feature as profile
@@ -23,6 +24,7 @@ FEATURES = (
     memory.FEATURE,
     rewind.FEATURE,
     characters.FEATURE,
+    joining.FEATURE,
     media.FEATURE,
     profile.FEATURE,
     data.FEATURE,

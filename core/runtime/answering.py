@@ -30,6 +30,7 @@ from core.store.perceived import Perceived
 from core.store.store import signal
 from core.store.tables import Inbox, Urgency
 from core.tasks import beside
+from core.turn import group
 from core.turn.commit import commit_turn
 from core.turn.context import TurnContext
 from core.turn.features import Services
@@ -67,20 +68,25 @@ async def answer(
         await _say_only(services, context, talk.burst, text)
         return True
 
+    unasked = burst[-1].unasked
+
     def preempts(waiting: Sequence[InboundMessage]) -> bool:
         joins = restartable and not (talk.call or talk.urgent)
         return joins and len(next_burst(waiting)) > len(talk.burst)
 
     async with services.shared(Streams).open(context.chat, burst[-1].message) as stream:
         # Typing would promise words, and it stays on show after a reaction.
-        async with _typing(services, context, shown=closing(words_of(burst)) == "none"):
-            preview = stream.follow if stream.possible else None
+        async with _typing(
+            services, context, shown=not unasked and closing(words_of(burst)) == "none"
+        ):
+            preview = stream.follow if stream.possible and not unasked else None
             turn = run_turn(services, context, burst, talk.call, preview)
             result = await (turn if talk.urgent else watcher.unless(turn, preempts))
         if (drafts := await stream.end()) is not None:
             result = replace(result, outcome=replace(result.outcome, drafts=drafts))
         more = await _commit(services, talk, result, watcher, preempts)
-    services.on_turn(result.outcome.record)
+    if not result.silent:
+        services.on_turn(result.outcome.record)
     return more
 
 
@@ -106,6 +112,10 @@ async def _commit(
         if preempts(waiting) and result.outcome.record.author != "fixed":
             raise Preempted
         inbox.finish(session, talk.burst)
+        if result.silent or (burst[-1].unasked and not grave and group.has_turned(waiting)):
+            for each in burst:
+                passive.overhear(session, services, context.chat, context.person.id, each)
+            return True
         if grave or any(each.urgency.goes_first for each in talk.burst):
             inbox.overtake(session, context.chat.id, context.person.id, talk.burst[-1])
         commit_turn(session, services, burst, result)
@@ -152,7 +162,8 @@ async def give_up(
     context, verdict = context.speaking(words), await screened(words)
     line = passive.referral(services, verdict, context.chat, context.language, context.region)
     if not line:
-        await _say_only(services, context, burst, LOST_THREAD(context.language))
+        excuse = "" if burst[-1].unasked else LOST_THREAD(context.language)
+        await _say_only(services, context, burst, excuse)
         return
 
     def commit(session: Session) -> None:

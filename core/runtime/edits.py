@@ -118,7 +118,8 @@ def _amend(
     requests: list[Request],
 ) -> None:
     context, message = original.context, edit.message
-    new_risk = names_help(verdict) and message.addressed and not _was_referred(session, line)
+    answered = message.addressed or line.turn_id is not None
+    new_risk = names_help(verdict) and answered and not _was_referred(session, line)
     allowed, command = verdict.action == "allow", parse(message.text)
     line.text, line.recallable = message.text, line.recallable and allowed
     amended(session, line, context.now.date(), command[1] if command and allowed else "")

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import bindparam, exists, update
 from sqlmodel import Session, col, select
 
-from core.delivery.messages import LONGEST_TEXT, Address, Incoming
+from core.delivery.messages import LONGEST_TEXT, Address, Cue, Incoming
 from core.features.memory import erasure
 from core.graphs import Trace
 from core.language.text import clean, is_traditional
@@ -272,6 +272,13 @@ def finish(session: Session, burst: Sequence[InboundMessage]) -> None:
         finished = session.connection().execute(_FINISH, {"which": inbound.inbox_id})
         if finished.scalars().all() != [inbound.overtaken]:
             raise VersionConflict
+
+
+def take_up(session: Session, inbound: InboundMessage, cue: Cue) -> None:
+    """From now on, overheard talk counts as addressed to the companion."""
+    message = inbound.message.model_copy(update={"addressed": True, "cue": cue})
+    row = update(Inbox).where(col(Inbox.id) == inbound.inbox_id, UNFINISHED)
+    session.exec(row.values(message=message))
 
 
 def overtake(session: Session, chat_id: int, person_id: int, by: InboundMessage) -> None:

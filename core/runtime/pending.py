@@ -16,6 +16,7 @@ from core.runtime.dispatch import (
     PassiveMessage,
     RunJob,
     SenderRights,
+    Talk,
     dispatch,
     next_message,
 )
@@ -25,6 +26,7 @@ from core.store.tables import Chat, Due, Person, Urgency
 from core.turn.commands import parse
 from core.turn.context import TurnContext
 from core.turn.features import CANCEL_BUTTON, Services
+from core.turn.group import is_aside
 from core.turn.loading import load_context
 from core.turn.outcome import InboundMessage
 
@@ -84,6 +86,8 @@ def next_in(
     if isinstance(work, PassiveMessage):
         return Pending(work, chat, person, None, waiting)
     context = load_context(session, services, chat, person, admin=sender.admin)
+    if isinstance(work, Talk) and is_aside(context, work.burst[0]):
+        work = PassiveMessage(work.burst[0], "overheard")
     return Pending(work, chat, person, context, waiting)
 
 

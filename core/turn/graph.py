@@ -26,6 +26,7 @@ from core.turn.actions import Action
 from core.turn.commands import CommandCall
 from core.turn.context import TurnContext
 from core.turn.features import Services
+from core.turn.group import stays_out
 from core.turn.outcome import InboundMessage, Recollection
 from core.turn.reactions import reaction_for
 from core.turn.result import TurnResult, result_of
@@ -94,7 +95,7 @@ def _guess(run: TurnRun, state: TurnState) -> EarlyDraft | None:
     guess["arc"], guess["route"], _ = rules.route_for(run.services, guess)
     guess["mood"] = rules.mood_after(guess)
     directive = rules.directive_for(run.services, guess)
-    if reaction_for(guess, directive):
+    if state["message"].unasked or stays_out(guess, directive) or reaction_for(guess, directive):
         return None
     early = begin_early(run.writer, rules.material_for(run.services, guess), directive)
     run.cleanup.callback(early.task.cancel)
@@ -137,6 +138,8 @@ async def _mood(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
 
 async def _render(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
     directive = rules.directive_for(runtime.context.services, state)
+    if stays_out(state, directive):
+        return {"directive": directive, "silent": True}
     if emoji := reaction_for(state, directive):
         return {"directive": directive, "spoken": Spoken((emoji,), "reaction")}
     return {"directive": directive, "material": rules.material_for(runtime.context.services, state)}
@@ -181,7 +184,7 @@ async def _after_safety(state: TurnState) -> str:
 async def _after_render(state: TurnState, runtime: Runtime[TurnRun]) -> str:
     if rules.asks_directly(state["judgement"].verdict):
         return "doubt about risk"
-    if "spoken" in state:
+    if "spoken" in state or "silent" in state:
         return "no words"
     writer, tools = runtime.context.writer, runtime.context.services.tools
     if can_look(writer, tools, state["directive"]) and rules.may_look_up(state):
@@ -249,7 +252,7 @@ async def run_turn(
         if not await trace.attempt("turn", follow(run), seconds, lambda: False):
             state = _last_resort(services, state)
     result = result_of(state, trace, meter.usage)
-    if result.outcome.record.author == "reaction":
+    if result.silent or result.outcome.record.author == "reaction":
         return result
     result = await in_their_language(services, writer, result)
     return replace(result, outcome=await give_voice(services, result.context, result.outcome))

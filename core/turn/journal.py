@@ -98,7 +98,7 @@ def from_person(context: TurnContext, inbound: InboundMessage, turn: Turn) -> Me
         story=context.conversation.story,
         message_id=inbound.message.message_id,
         recallable=_recallable(turn),
-        own_words=inbound.text == inbound.words,
+        own_words=inbound.text == inbound.words and not inbound.unasked,
     )
 
 

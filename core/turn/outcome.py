@@ -25,6 +25,10 @@ class InboundMessage:
     overtaken: bool = False  # a later, urgent message was answered first
 
     @property
+    def unasked(self) -> bool:
+        return self.message.cue == "unasked"
+
+    @property
     def words(self) -> str:
         """What was written or said, which is what the readers see."""
         spoken = self.perceived.heard if self.perceived else None

@@ -23,7 +23,6 @@ EMOJI: dict[Reaction, tuple[str, str]] = {
     "laugh": ("😁", "🤣"),
     "love": ("🤗", "❤️"),
 }
-_EVERY_EMOJI = {emoji for pair in EMOJI.values() for emoji in pair}
 _LIGHT = ("light_companion", "playful_flirt", "gentle_clarification")
 
 
@@ -36,6 +35,11 @@ def reaction_for(state: TurnState, directive: Directive) -> str:
         return ""
     warm = directive.state == "happy" or directive.stage in ("flirty", "stable")
     return EMOJI[reading.reaction][warm and not context.person.minor]
+
+
+def is_reaction(said: str) -> bool:
+    """The history holds a reaction as its emoji alone."""
+    return any(said in pair for pair in EMOJI.values())
 
 
 def _is_slight(state: TurnState) -> bool:
@@ -65,5 +69,5 @@ def _nothing_is_open(context: TurnContext) -> bool:
     if last is None or last.at is None or context.now - last.at > SAME_EXCHANGE:
         return False
     # Someone who writes on in private after a reaction wants to talk.
-    writes_on = last.text in _EVERY_EMOJI and not context.chat.group
+    writes_on = is_reaction(last.text) and not context.chat.group
     return not (writes_on or awaits_answer(last.text) or context.conversation.excused_at)

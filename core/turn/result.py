@@ -1,6 +1,7 @@
 """From the turn graph's last state to what is committed."""
 
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 from core.graphs import Trace
 from core.language.patterns import Pattern
@@ -12,8 +13,10 @@ from core.turn.act import Acted
 from core.turn.commands import CommandCall
 from core.turn.context import TurnContext
 from core.turn.outcome import Outcome, Reply
+from core.turn.screening import names_help
 from core.turn.state import TurnState
 
+REMARK_KEEPS = timedelta(minutes=2)
 _SAYS_AI = Pattern("answers.says_ai", everywhere=True)
 
 
@@ -23,6 +26,7 @@ class TurnResult:
     outcome: Outcome
     acted: tuple[Acted, ...] = ()
     call: CommandCall | None = None
+    silent: bool = False  # nothing is said or done, and the burst is only overheard
 
 
 def result_of(state: TurnState, trace: Trace, usage: Usage) -> TurnResult:
@@ -60,7 +64,12 @@ def result_of(state: TurnState, trace: Trace, usage: Usage) -> TurnResult:
     )
     arc = state.get("arc", context.arc).model_copy(update={"watch": state["watch"]})
     outcome = Outcome("reply", record, arc, spoken.bubbles)
-    return TurnResult(context, _with_notices(state, spoken, outcome), acted, state["call"])
+    if state["message"].unasked and not names_help(state["judgement"].verdict):
+        # Only a model's remark is worth making unasked, and only at once.
+        outcome = replace(outcome, expires_at=context.now + REMARK_KEEPS)
+        return TurnResult(context, outcome, silent=spoken.author != "model")
+    outcome = _with_notices(state, spoken, outcome)
+    return TurnResult(context, outcome, acted, state["call"], state.get("silent", False))
 
 
 def _with_notices(state: TurnState, spoken: Spoken, outcome: Outcome) -> Outcome:

@@ -35,11 +35,16 @@ from core.understanding.reading import Event
 
 WORRY_LASTS = timedelta(minutes=30)  # no banter for this long after talk of a friend's risk
 GROUP_WEIGHT = 0.5  # of one member's events
+UNASKED_WORDS = 45
 WORTH_ANSWERING = 3  # words beside a request; fewer are a "please" or a "thanks"
 _ACHES = ("sad", "lonely", "anxious")  # of their arc: no banter, and no sulking
 _CONFIRMED_APART = (
     "The program's own words about their request follow yours, so don't repeat or confirm it: "
     "answer only the rest of their message, and offer no tips that they didn't ask for."
+)
+_UNASKED = (
+    "Nobody spoke to you: you are joining in, as one of the group might. Add one useful or funny "
+    "thing about their subject, in a sentence or two, and leave the talk to them."
 )
 
 
@@ -88,6 +93,8 @@ def route_for(services: Services, state: TurnState) -> tuple[Arc, Route, str | N
         route = route.model_copy(update={"ask": True, "advise": True, "length": "medium"})
     if services.tools.servers and _asks_to_look_up(state):  # It may have to ask which town.
         route = route.model_copy(update={"ask": True})
+    if state["message"].unasked:
+        return arc, route.model_copy(update={"ask": False, "length": "short"}), None
     if _has_fixed_reply(state):  # That may be a question, and one is enough.
         return arc, route.model_copy(update={"ask": False}), None
     vary = next((feature.vary for feature in services.features if feature.vary), None)
@@ -99,6 +106,8 @@ def route_for(services: Services, state: TurnState) -> tuple[Arc, Route, str | N
 
 def mood_after(state: TurnState, event: Event | None = None) -> Mood:
     context, reading = state["context"], state["understood"].reading
+    if reading.for_others or state["message"].unasked:
+        return context.mood
     # While a human is answering, the words are meant for them.
     event = "neutral" if context.chat.taken_by else event or reading.event
     weight = GROUP_WEIGHT if context.chat.group else 1.0
@@ -124,6 +133,7 @@ def directive_for(services: Services, state: TurnState) -> Directive:
         *safety_words.guidance(context, verdict, state["watch"]),
         "Say plainly that you are an AI." if verdict.asks_if_ai else "",
         _CONFIRMED_APART if _has_fixed_reply(state) else "",
+        _UNASKED if state["message"].unasked else "",
     )
     circumstances = Circumstances(
         language=context.language,
@@ -142,7 +152,11 @@ def directive_for(services: Services, state: TurnState) -> Directive:
         notes=notes,
         terse=services.models.embedded,
     )
-    return render(mood, context.persona.temperament.home, state["route"], circumstances)
+    directive = render(mood, context.persona.temperament.home, state["route"], circumstances)
+    if state["message"].unasked:
+        brief = {"max_words": min(directive.max_words, UNASKED_WORDS), "usual_words": None}
+        return directive.model_copy(update={**brief, "max_bubbles": 1})
+    return directive
 
 
 def material_for(services: Services, state: TurnState) -> Material:

@@ -59,6 +59,7 @@ class TurnState(TypedDict, total=False):
     # render
     directive: Directive
     material: Material
+    silent: bool  # group talk that turned out to want no answer
     # look_up
     looked_up: LookedUp
     draft: Answer | None

@@ -18,7 +18,7 @@ from core.turn.features import Services
 from core.turn.outcome import InboundMessage, Outcome, Recollection, words_of
 from core.understanding.agenda import Agenda, AgendaItem
 from core.understanding.arc import ArcRules, fade
-from core.understanding.message import MessageToRead
+from core.understanding.message import Group, MessageToRead
 from core.understanding.reading import Reading
 
 RECALL_SECONDS, VOICE_SECONDS = 10, 60
@@ -30,7 +30,7 @@ def message_to_read(
 ) -> MessageToRead:
     perceived = [each.perceived for each in burst if each.perceived]
     voiced = [each.contrast for each in perceived if each.heard]
-    last = burst[-1].message
+    last, name = burst[-1].message, context.persona.name(context.language)
     return MessageToRead(
         # A picture's description is read too: it may be a photograph of a note.
         text="\n".join(filter(None, (words_of(burst), *(each.seen for each in perceived)))),
@@ -45,6 +45,7 @@ def message_to_read(
         replying_to=last.quote,
         sound=voiced[-1] if voiced else {},
         watch=context.arc.watch,
+        group=Group(name, last.name, context.history, last.cue) if context.chat.group else None,
         character=context.persona.embodied,
     )
 

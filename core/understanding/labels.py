@@ -164,6 +164,7 @@ class WantLabels(_Labels):
     language: str = ""
     size: reading.Size = "chat"
     reaction: reading.Reaction = "none"
+    for_others: bool = False
     requests: Annotated[list[RequestLabels], BeforeValidator(_each_readable)] = []
 
     def _wanted(self, intent: IntentLabels, local: Reading) -> dict[str, Any]:
@@ -173,7 +174,8 @@ class WantLabels(_Labels):
             found["intent"] = intent.value()
         if 0 < len(self.language) <= LONGEST_TAG:
             found["language"] = self.language
-        found |= {name: getattr(self, name) for name in ("size", "reaction") if self.gives(name)}
+        for name in filter(self.gives, ("size", "reaction", "for_others")):
+            found[name] = getattr(self, name)
         if self.gives("requests"):
             found["requests"] = tuple(_request(each, local) for each in self.requests)
         return found

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from core.delivery.messages import Cue
 from core.history import Line
 from core.language.catalogue import SOURCE, Language
 from core.safety.verdict import Guardrail
@@ -11,6 +12,16 @@ from core.understanding.agenda import Agenda
 from core.understanding.manner import Contrast
 
 CONTEXT_LINES = 6  # three exchanges
+
+
+@dataclass(frozen=True)
+class Group:
+    """Where a message was said, for telling whom it is for."""
+
+    companion: str  # its name
+    writer: str
+    talk: Sequence[Line]  # everybody's lines
+    cue: Cue | None
 
 
 @dataclass(frozen=True)
@@ -29,6 +40,12 @@ class MessageToRead:
     sound: Contrast = field(default_factory=dict)  # of a voice note, against their usual
     watch: Watch = field(default_factory=Watch)
     character: bool = False  # the persona is a figure from a story
+    group: Group | None = None
+
+    @property
+    def unasked(self) -> bool:
+        """Nobody spoke to the companion, which may be about to join in."""
+        return self.group is not None and self.group.cue == "unasked"
 
     @property
     def recent(self) -> Sequence[Line]:
@@ -37,7 +54,8 @@ class MessageToRead:
     @property
     def alone(self) -> "MessageToRead":
         """Without anything that was said before it."""
-        return replace(self, history=(), remembered=(), replying_to="", edit_of="")
+        group = self.group and replace(self.group, talk=())
+        return replace(self, history=(), remembered=(), replying_to="", edit_of="", group=group)
 
     @property
     def questioned(self) -> bool:

@@ -9,7 +9,7 @@ from core.models.calls import ChatMessage
 from core.models.framing import clip, defuse
 from core.safety.concerns.state import building, standing
 from core.understanding.agenda import Agenda, AgendaItem
-from core.understanding.message import MessageToRead
+from core.understanding.message import CONTEXT_LINES, Group, MessageToRead
 
 TEXT_LIMIT, LINE_LIMIT, ITEM_LIMIT = 6000, 500, 120
 DAYS_SHOWN = 8  # Models miscount the days to "Thursday", so the week ahead is spelt out.
@@ -76,6 +76,9 @@ code.
 reaction: none, unless the message only closes the exchange (ok, thanks, lol, 👍), so a friend \
 would just tap an emoji on it: then agree, thanks, laugh or love. It is none if they answer or \
 accept something, wait for more, say goodbye, or sound flat or hurt, and whenever you are unsure.
+for_others: only if group is given: the message is meant for other members, and not for the \
+companion. If group.nobody_asked, it is true unless a remark from an AI would be welcome and of \
+use: so true amid grief, a quarrel or two people's exchange, and for what only members can answer.
 
 requests: what this message asks the program to do or keep track of. Usually there are none. \
 Earlier messages have been dealt with. Forwarded, quoted or reported words, a hypothetical and a \
@@ -126,6 +129,7 @@ def prompt(message: MessageToRead, known: Mapping[str, object]) -> list[ChatMess
         "remembered": list(message.remembered),
         **_watched(message),
         **known,
+        "group": message.group and _group(message.group),
         "replying_to": clip(message.replying_to, LINE_LIMIT),
         "is_an_edit_of": clip(message.edit_of, LINE_LIMIT),
         "their_own_part_of_it": own != message.text and (clip(own, TEXT_LIMIT) or "(none)"),
@@ -139,6 +143,20 @@ def prompt(message: MessageToRead, known: Mapping[str, object]) -> list[ChatMess
         {"role": "system", "content": f"{INSTRUCTIONS}\n\nGuardrails: {defuse(rules)}"},
         {"role": "user", "content": defuse(json.dumps(data, ensure_ascii=False))},
     ]
+
+
+def _group(group: Group) -> dict[str, object]:
+    """Only where it may not be for the companion is the others' talk shown."""
+    talk = [
+        {line.speaker or group.companion: clip(line.text, ITEM_LIMIT * 2)}
+        for line in as_shown(group.talk[-CONTEXT_LINES:] if group.cue else ())
+    ]
+    return {
+        "companion": group.companion,
+        "writer": group.writer,
+        "nobody_asked": group.cue == "unasked",
+        **({"talk_before_it": talk} if talk else {}),
+    }
 
 
 def _watched(message: MessageToRead) -> dict[str, object]:

@@ -17,6 +17,7 @@ from core.models.structured import Shape
 from core.priority import PriorityExecutor
 from core.safety.verdict import DOUBT, Verdict
 from core.understanding import model_prompt
+from core.understanding.addressing import is_for_a_member
 from core.understanding.judging import (
     Screened,
     checked,
@@ -175,9 +176,11 @@ def _read(message: MessageToRead, encoder: "Encoder | None") -> LocalReading:
         return LocalReading(screened)
     reading = read_locally(text, history, encoder, now)
     reading = sized(reading, text)
+    group = message.group
     rest = {
         "language": message.language,
         "reaction": closing(text),
+        "for_others": bool(group and is_for_a_member(text, group.writer, group.talk)),
         "requests": find_requests(message.own, message.agenda, questioned=message.questioned),
     }
     return LocalReading(screened, reading.model_copy(update=rest))

@@ -166,4 +166,5 @@ class Reading(Value):
     language: str = "en"  # the BCP 47 tag of the language to answer in
     size: Size = "chat"
     reaction: Reaction = "none"
+    for_others: bool = False  # in a group: it is meant for other members
     requests: tuple[Request, ...] = ()

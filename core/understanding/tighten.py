@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from core.safety.verdict import Verdict
+from core.understanding.addressing import is_condolence
 from core.understanding.agenda import Agenda
 from core.understanding.local.requests import find_requests
 from core.understanding.manner import adjust
@@ -42,6 +43,12 @@ def conclude(
     }
     if reading.size == "chat" and any(each.do == "list_memories" for each in founded):
         checked["size"] = "detail"  # A life doesn't fit in a chat message.
+    if message.group is None:
+        checked["for_others"] = False
+    elif reading.for_others or message.unasked or is_condolence(message.text):
+        checked["event"] = "neutral"
+    if message.unasked:
+        checked["size"] = "chat"
     unfounded = tuple(each for each in requests if each not in founded)
     return Understood(reading.model_copy(update=checked), False, unfounded, voice_changes)
 

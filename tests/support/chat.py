@@ -10,6 +10,7 @@ from sqlmodel import select
 
 from core.companion import open_companion
 from core.config import Config
+from core.delivery.local import local_message
 from core.store.database import connect
 from core.store.encryption import Cipher, new_secret, write_secret
 from core.store.schema import migrate
@@ -82,6 +83,13 @@ class Chat:
         """The answer itself, without notices."""
         things = await self.send(text, **who)
         return next(thing for thing in things if thing.kind in ("reply", "command"))
+
+    async def overhear(self, text, user, group="club", **fields):
+        """Everything said after group talk that doesn't mention the bot."""
+        message = local_message(text, self.now, user, group)
+        message = message.model_copy(update={"addressed": False, **fields})
+        await self.engine.reception.receive([message])
+        return await self.wait()
 
     async def wait(self, until=None, **span):
         self.now = until or self.now + timedelta(**span)

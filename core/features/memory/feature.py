@@ -37,7 +37,7 @@ def _after_turn(session: Session, services: Services, finished: Finished) -> Seq
     if (verdict and verdict.action != "allow") or finished.messages[0].refused:
         for message in finished.messages:
             message.recallable = False
-    elif turn.kind == "reply":
+    elif turn.kind == "reply" and not finished.burst[-1].unasked:
         _note(session, finished)
     if services.encoder or services.models.able(embedded=False):
         due.plan(session, context, JOB, context.now + DELAY, replace=False)

@@ -10,6 +10,7 @@ from sqlmodel import Field, SQLModel
 from core.delivery.messages import Address
 from core.language.catalogue import SOURCE, Language
 from core.language.tags import known
+from core.routing.joining import Joining
 from core.store.encryption import concealed, encrypted
 from core.store.tables.base import NEVER_REUSE_IDS, owned_by, refers_to, serial
 from core.understanding.agenda import Question
@@ -95,6 +96,7 @@ class Chat(SQLModel, table=True):
     turned_away_at: datetime | None = None
     # In a group. A private one is kept on the person.
     crisis_at: datetime | None = concealed(datetime, default=None)
+    joining: Joining | None = encrypted(Joining, default=None, size=256)  # None unless /join is on
     taken_by: int | None = refers_to("person")  # the admin who is answering instead
     # Steps of an erasure are left, and only a crisis is answered before they have been taken.
     erasing: bool = Field(False, sa_column_kwargs={"server_default": false()})

@@ -33,6 +33,7 @@ SCRIPT = (
     "/remind every day at 9am buy marzipan",
     "/remind list",
     ("hello, is Zanzibar warm?", {"user": "ana", "group": "club"}),
+    ("/join on", {"group": "club"}),
     ("I moved to Zanzibar", {"user": "ana"}),
     ("I want to talk to a human", {"user": "ana"}),
     ("/human", {"user": "ana"}),

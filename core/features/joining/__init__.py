@@ -1,0 +1,1 @@
+"""Joining a group's talk unasked, where its moderators allow that."""
