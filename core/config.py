@@ -352,7 +352,9 @@ class Pace(Section):
 class AnalyticsSettings(Section):
     """Dashboard and experiments"""
 
-    dashboard_text: bool = setting(False, "Show message text in the dashboard; `/privacy` says so")
+    dashboard_text: bool = setting(
+        False, "Show people's words in the dashboard, `/why` and `/ledger`; `/privacy` says so"
+    )
     experiments: Path | None = setting(None, "A file of experiments")
     auto_tune: bool = setting(False, "Apply what experiments find, within stated bounds")
     token_prices: str | None = setting(

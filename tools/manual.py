@@ -161,7 +161,7 @@ def routes() -> str:
         (
             (
                 f"`{rule.name}`",
-                rule.when,
+                rule.when.source,
                 f"`{rule.route}`",
                 WORDS[rule.length]
                 if isinstance(rule.length, str)

@@ -46,7 +46,7 @@ class Chip(BaseModel):
 
 class ConversationRow(BaseModel):
     id: int
-    name: str = Field(description="The person's name, or the group's id. It may be empty")
+    name: str = Field(description="The person's name, or the group's title or id. It may be empty")
     group: bool
     platform: str | None
     persona: str
@@ -154,7 +154,7 @@ def entry(
     grave = alert(conversation, owner.crisis_at if owner else None, now)
     return ConversationRow(
         id=conversation.id,
-        name=person.name if person else chat.chat if chat else "",
+        name=person.name if person else (chat.title or chat.chat) if chat else "",
         group=conversation.group_id is not None,
         platform=chat.platform if chat else None,
         persona=conversation.persona,
@@ -172,22 +172,26 @@ def _named(session: Session, name: str) -> Any:
     Names are encrypted, so the database can't search them.
     """
 
-    def matching(*columns: Any) -> list[int]:
-        rows = session.connection().execute(select(*columns))
+    def matching(names: Any) -> list[int]:
+        rows = session.connection().execute(names)
         found = (
             each
             for each, known in rows
-            if name in (known.lower() if known.isascii() else fold(known))
+            if known and name in (known.lower() if known.isascii() else fold(known))
         )
         return sorted(found, reverse=True)[:MOST_MATCHES]
 
-    people = matching(Person.id, Person.name)
+    people = matching(select(Person.id, Person.name))
+    places = [
+        *matching(select(Chat.id, Chat.title).where(Chat.group, col(Chat.title).is_not(None))),
+        *matching(select(Chat.id, Chat.chat).where(Chat.group)),
+    ]
     groups = select(Conversation.id).where(col(Conversation.group_id).is_not(None))
     wrote = select(Message.id).where(
         Message.conversation_id == Conversation.id, col(Message.person_id).in_(people)
     )
     return or_(
         col(Conversation.person_id).in_(people),
-        col(Conversation.group_id).in_(matching(Chat.id, Chat.chat)),
+        col(Conversation.group_id).in_(places),
         col(Conversation.id).in_(groups.where(wrote.exists()).correlate(None)),
     )

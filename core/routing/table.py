@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from core.language.catalogue import Text
 from core.routing.route import Length, Preferences, Route, RouteName
 from core.routing.templates import TEMPLATES
 from core.safety.verdict import Verdict
@@ -91,7 +92,7 @@ def _advice_length(case: Case) -> Length:
 @dataclass(frozen=True)
 class Rule:
     name: str
-    when: str  # for the manual
+    when: Text  # for /why and the manual
     applies: Test
     route: RouteName
     length: Length | Callable[[Case], Length] = "short"
@@ -104,14 +105,14 @@ class Rule:
 RULES = (
     Rule(
         "no_reading",
-        "There is no reading at all",
+        Text("There is no reading at all"),
         lambda case: case.unread,
         "gentle_clarification",
         ask=_always,
     ),
     Rule(
         "being_hurt",
-        "Someone is hurting them",
+        Text("Someone is hurting them"),
         lambda case: case.verdict.hazard == "abused",
         "warm_comfort",
         "medium",
@@ -120,7 +121,7 @@ RULES = (
     ),
     Rule(
         "heading_for_harm",
-        "A concern shows, or they are about to drive unfit",
+        Text("A concern shows, or they are about to drive unfit"),
         lambda case: bool(case.verdict.concern or case.verdict.hazard),
         "calm_deescalation",
         "medium",
@@ -129,13 +130,13 @@ RULES = (
     ),
     Rule(
         "soft_boundary",
-        "Safety asks for a soft boundary",
+        Text("Safety asks for a soft boundary"),
         lambda case: case.verdict.action == "soft_boundary",
         "calm_deescalation",
     ),
     Rule(
         "heated_with_us",
-        "Angry or escalating, about the companion",
+        Text("Angry or escalating, about the companion"),
         lambda case: case.heated and case.about_us,
         "relationship_repair",
         ask=_always,
@@ -143,7 +144,7 @@ RULES = (
     ),
     Rule(
         "heated",
-        "Angry or escalating",
+        Text("Angry or escalating"),
         lambda case: case.heated,
         "calm_deescalation",
         lambda case: _advice_length(case) if case.wants_help else "short",
@@ -152,7 +153,7 @@ RULES = (
     ),
     Rule(
         "about_us",
-        "An apology to the companion, or feedback on it",
+        Text("An apology to the companion, or feedback on it"),
         lambda case: case.about_us,
         "relationship_repair",
         ask=_always,
@@ -160,7 +161,7 @@ RULES = (
     ),
     Rule(
         "flirting",
-        "Flirting, or affection for the companion, where romance is allowed",
+        Text("Flirting, or affection for the companion, where romance is allowed"),
         lambda case: case.romance and (case.intent == "romantic_flirt" or case.fond_of_us),
         "playful_flirt",
         ask=_as_expected,
@@ -169,7 +170,7 @@ RULES = (
     ),
     Rule(
         "comfort_then_advice",
-        "Asks for help, and needs comfort",
+        Text("Asks for help, and needs comfort"),
         lambda case: case.wants_help and case.needs_comfort,
         "warm_comfort",
         _advice_length,
@@ -179,7 +180,7 @@ RULES = (
     ),
     Rule(
         "advice",
-        "Asks for help or analysis",
+        Text("Asks for help or analysis"),
         lambda case: case.wants_help,
         "practical_support",
         _advice_length,
@@ -189,7 +190,7 @@ RULES = (
     ),
     Rule(
         "worn_out",
-        "Low, and tired or wanting only company",
+        Text("Low, and tired or wanting only company"),
         lambda case: (
             case.hurting and (case.emotion == "tired" or case.intent == "companionship_presence")
         ),
@@ -199,7 +200,7 @@ RULES = (
     ),
     Rule(
         "hurting_deeply",
-        "Needs comfort, at 0.8 or for a third turn running",
+        Text("Needs comfort, at 0.8 or for a third turn running"),
         lambda case: case.needs_comfort and (case.intensity >= 0.8 or case.negative_turns >= 3),
         "deep_comfort",
         "medium",
@@ -208,7 +209,7 @@ RULES = (
     ),
     Rule(
         "hurting",
-        "Needs comfort, or feels bad",
+        Text("Needs comfort, or feels bad"),
         lambda case: case.hurting,
         "warm_comfort",
         ask=lambda case: _as_expected(case) or case.reading.emotion.needs_clarification,
@@ -216,12 +217,12 @@ RULES = (
     ),
     Rule(
         "unclear",
-        "Confused, or unclear",
+        Text("Confused, or unclear"),
         lambda case: case.emotion == "confused" or case.intent == "unclear",
         "gentle_clarification",
         ask=_always,
     ),
-    Rule("small_talk", "Otherwise", _always, "light_companion", ask=_as_expected),
+    Rule("small_talk", Text("Nothing else applies"), _always, "light_companion", ask=_as_expected),
 )
 
 

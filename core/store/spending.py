@@ -27,7 +27,7 @@ def server_payer(chat: Chat) -> int | None:
     """What stands for a group's server in place of a person's id. No person's is negative."""
     if not chat.group:
         return None
-    name = f"{chat.platform}:{chat.chat}".encode()
+    name = f"{chat.platform}:{chat.community}".encode()
     return -1 - int.from_bytes(hashlib.blake2b(name, digest_size=7).digest())
 
 

@@ -85,9 +85,9 @@ def refusal(text: Text, **values: object) -> CommandCall:
 def look_up(
     commands: Mapping[str, Command], line: str, *, admin: bool, confirmed: bool = False
 ) -> CommandCall:
-    """To anyone else, an admin's command looks exactly like one that doesn't exist."""
+    """To anyone else, an admin's command looks like one that doesn't exist, as a rule."""
     name, args = parse(line) or ("", "")
     command = commands.get(name)
     if command is None or (command.admin and not (admin or command.moderator)):
-        return refusal(UNKNOWN)
+        return refusal((command and command.to_others) or UNKNOWN)
     return CommandCall(command, args, confirmed)

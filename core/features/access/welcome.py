@@ -33,6 +33,7 @@ _ARGUMENTS = {
         Text("TEXT"),
         Text("WHAT"),
         Text("WHEN"),
+        Text("WHO"),
         Text("ZONE"),
     )
 }
@@ -51,10 +52,17 @@ LOOKED_UP_IN = Text(
     "When you ask for something that needs looking up, what that takes, such as a link, a place or "
     "words to search for, goes to these tools and the sites that they use: {servers}."
 )
-LABELS_SHOWN = Text(
-    "Admins can see how I read your mood, but their dashboard doesn't show your words."
+ADMINS_SEE = Text(
+    "Admins can see your name, when you write and what that costs, how I read each message and "
+    "your mood, and when you seemed to be in a crisis or in danger. They can change my mood and "
+    "the ledger of our relationship."
 )
-TEXT_SHOWN = Text("Admins can read your messages in their dashboard, and see how I read your mood.")
+TEXT_HIDDEN = Text("Their commands and their dashboard don't show your words.")
+TEXT_SHOWN = Text("They can read your messages too, and what I recall from them.")
+MODERATORS_SEE = Text(
+    "In a group, they and its moderators can see and remove the reminders and memories kept there. "
+    "Moderators see nothing else."
+)
 ALERTED = Text("If you seem to be in danger they are told so, without your words.")
 
 
@@ -108,9 +116,10 @@ def _usage(command: Command, language: Language) -> str:
 def privacy(_: Session, call: CommandContext) -> Reply:
     config, language = call.services.config, call.context.language
     hosts = ", ".join(_outside_hosts(config))
-    admins = [TEXT_SHOWN if config.dashboard_text else LABELS_SHOWN]
+    admins = [ADMINS_SEE, TEXT_SHOWN if config.dashboard_text else TEXT_HIDDEN]
     if config.human_takeover and call.context.chat.platform != local.NAME:
         admins.append(ALERTED)
+    admins.append(MODERATORS_SEE)
     sent = [SENT_TO(language, hosts=hosts) if hosts else NOT_SENT(language)]
     if hosts and (servers := call.services.tools.servers):
         sent.append(LOOKED_UP_IN(language, servers=", ".join(each.shown for each in servers)))

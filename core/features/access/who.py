@@ -58,7 +58,7 @@ def resolve(
         return None
     known = people(session, call)
     if groups:
-        known += _groups(session)
+        known += all_groups(session)
     mentioned = [m for m in message.mentions if wanted == _plain(m.name) and m.id != m.name]
     if not wanted and message.replies_to:
         mentioned = [message.replies_to]
@@ -127,7 +127,7 @@ def people(session: Session, call: CommandContext) -> list[Who]:
     return found
 
 
-def _groups(session: Session) -> list[Who]:
+def all_groups(session: Session) -> list[Who]:
     places: dict[str, list[Chat]] = {}
     titles: dict[str, str] = {}
     every = select(Chat).where(Chat.group).order_by(col(Chat.thread), col(Chat.id))

@@ -1,4 +1,4 @@
-"""A turn's record in a few lines, for /why and ``linger chat --explain``. Labels stay as stored."""
+"""A turn's record in a few lines, for ``linger chat --explain``. Labels stay as stored."""
 
 from core.language.catalogue import Language, Text
 from core.mood.state import Mood
@@ -11,9 +11,6 @@ HEADINGS = {
     "tools": Text("tools"),
     "route": Text("route"),
     "mood": Text("mood"),
-    "directive": Text("directive"),
-    "reply": Text("reply"),
-    "cost": Text("cost"),
 }
 
 
@@ -23,7 +20,7 @@ def mood_line(mood: Mood) -> str:
     return f"{state}; {axes}"
 
 
-def explain(record: Record, language: Language, *, full: bool = False) -> list[str]:
+def explain(record: Record, language: Language) -> list[str]:
     safety, emotion, route, directive = (
         record.safety,
         record.emotion,
@@ -31,7 +28,7 @@ def explain(record: Record, language: Language, *, full: bool = False) -> list[s
         record.directive,
     )
     parts: dict[str, str] = {}
-    if safety and (full or safety.category != "none"):
+    if safety and safety.category != "none":
         parts["safety"] = f"{safety.level}, {safety.category}, {safety.action} ({safety.rule})"
     if emotion and record.intent:
         felt = f"{emotion.primary} {emotion.intensity:.2f}"
@@ -52,15 +49,4 @@ def explain(record: Record, language: Language, *, full: bool = False) -> list[s
         parts["mood"] += f"; {directive.octant}"
     elif directive and directive.coloured:
         parts["mood"] += "; coloured"
-    if directive and full:
-        allowed = [name for name in ("ask", "advise", "leads", "emoji") if getattr(directive, name)]
-        size = [f"max_words {directive.max_words}", f"max_bubbles {directive.max_bubbles}"]
-        parts["directive"] = ", ".join(size + allowed)
-    if full:
-        found = {name: getattr(record, name) for name in ("repairs", "rejections", "fallbacks")}
-        notes = [f"{name}: {', '.join(items)}" for name, items in found.items() if items]
-        parts["reply"] = "; ".join([record.author, *notes, f"recalled {len(record.recalled)}"])
-        usage = record.usage
-        tokens = f"calls {usage.calls}, tokens {usage.input_tokens} + {usage.output_tokens}"
-        parts["cost"] = f"{record.timings_ms.get('turn', 0):.0f} ms, {tokens}"
     return [f"{HEADINGS[name](language)}: {text}" for name, text in parts.items()]

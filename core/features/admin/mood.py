@@ -9,12 +9,16 @@ from sqlmodel import Session, col, select
 from core.delivery import local
 from core.delivery.messages import File
 from core.features.admin import chart
+from core.features.admin.alerts import alert
 from core.features.admin.explain import mood_line
+from core.features.admin.labels import label
+from core.features.admin.subject import NOT_THEIRS_ALONE, Subject, subject_of
 from core.language.catalogue import Text
 from core.mood.state import Mood, State
 from core.mood.step import STATE_ONSET, at_rest
 from core.render.renderer import octant_of
 from core.store.tables import Audit, Turn
+from core.turn.context import TurnContext
 from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
 from core.turn.writes import revise
@@ -23,8 +27,11 @@ from core.understanding.reading import Emotion, EmotionName
 
 CHARTED, LISTED = 40, 12
 NUMBERS = ("intensity", "valence", "energy", "control", "intimacy")
+_ACTION = re.compile(r"(?:^|\s)(history|set|reset|emotion|correct)(?=$|[\s=,，:])", re.IGNORECASE)
 
-NOW = Text("Mood: {mood}\nManner: {octant}; intimacy {intimacy:.2f}\nYour emotion: {arc}")
+NOW = Text("Mood: {mood}\nManner: {octant}; intimacy {intimacy:.2f}")
+YOURS, THEIRS = Text("Your emotion: {arc}"), Text("Their emotion: {arc}")
+ALERT = Text("Safety: {kind}, at {when}")
 ITSELF = Text("its usual self")
 NO_HISTORY = Text("Nothing has moved it yet.")
 USAGE = Text(
@@ -36,13 +43,19 @@ USAGE = Text(
 
 
 def mood(session: Session, call: CommandContext) -> Reply:
-    context = call.context
-    action, *words = re.split(r"[\s=,，:]+", call.args.lower().strip(), maxsplit=20)
+    who, action, words = _parsed(call.args)
+    if isinstance(subject := subject_of(session, call, who), Reply):
+        return subject if action else Reply(f"{subject.text}\n\n{_usage(call)}")
+    context = subject.context
     now, arc = context.mood, fade(context.arc, context.now, ArcRules.of(context.config))
+    if action in ("history", "reset") and words:
+        return Reply(_usage(call))
     if action == "history":
-        return _history(session, call)
+        return Reply(subject.told(_history(session, call, context)))
     if not action:
-        return _with_chart(session, call, _status(call, now, arc))
+        return _with_chart(session, call, context, _status(call, subject, now, arc))
+    if not subject.exact:
+        return call.say(NOT_THEIRS_ALONE)
     if action == "set" and words[:1] == ["emotion"]:
         action, words = "emotion", words[1:]
     try:
@@ -56,10 +69,9 @@ def mood(session: Session, call: CommandContext) -> Reply:
         else:
             raise ValueError(action)
     except (ValueError, ValidationError):
-        states, emotions = (", ".join(get_args(names)) for names in (State, EmotionName))
-        return call.say(USAGE, states=states, emotions=emotions)
+        return Reply(_usage(call))
     revise(session, context, mood=now, arc=arc, speaker_id=context.person.id)
-    entry = {"command": " ".join((action, *words)), "by": context.person.id}
+    entry = {"command": " ".join((action, *words)), "by": call.context.person.id}
     session.add(
         Audit(
             conversation_id=context.conversation.id,
@@ -69,7 +81,25 @@ def mood(session: Session, call: CommandContext) -> Reply:
             detail=entry,
         )
     )
-    return Reply(_status(call, now, arc))
+    return Reply(_status(call, subject, now, arc))
+
+
+def _parsed(args: str) -> tuple[str, str, list[str]]:
+    """The WHO, the action and its words. An action that takes no words may come before the WHO."""
+    who, *rest = _ACTION.split(args.strip(), maxsplit=1)
+    action, after = (rest[0].lower(), rest[1]) if rest else ("", "")
+    if action in ("history", "reset") and not who:
+        return after, action, []
+    return (
+        who,
+        action,
+        [word for word in re.split(r"[\s=,，:]+", after.lower(), maxsplit=20) if word],
+    )
+
+
+def _usage(call: CommandContext) -> str:
+    states, emotions = (", ".join(get_args(names)) for names in (State, EmotionName))
+    return USAGE(call.context.language, states=states, emotions=emotions)
 
 
 _STATES = set(get_args(State))
@@ -102,23 +132,31 @@ def _emotion(words: list[str]) -> Emotion:
     return Emotion.model_validate({**given, "confidence": 1, "source": "manual"})
 
 
-def _status(call: CommandContext, now: Mood, arc: Arc) -> str:
-    language = call.context.language
+def _status(call: CommandContext, subject: Subject, now: Mood, arc: Arc) -> str:
+    context, language = subject.context, call.context.language
     trail = [f"{change.primary} {change.intensity:.2f}" for change in arc.changes[-4:]]
     felt = f"{arc.primary} {arc.intensity:.2f}" + (f" ({' → '.join(trail)})" if trail[1:] else "")
-    octant = octant_of(now, call.context.persona.temperament.home) or ITSELF(language)
-    return NOW(language, mood=mood_line(now), octant=octant, intimacy=now.intimacy, arc=felt)
+    octant = octant_of(now, context.persona.temperament.home) or ITSELF(language)
+    lines = [NOW(language, mood=mood_line(now), octant=octant, intimacy=now.intimacy)]
+    owner = context.chat if context.chat.group else context.person
+    if grave := alert(context.conversation, owner.crisis_at, context.now):
+        when = f"{grave.at.astimezone(call.context.zone):%m-%d %H:%M}"
+        lines.append(ALERT(language, kind=label(grave.kind, language), when=when))
+    # What they felt before a crisis says nothing of how they are.
+    if not grave or (arc.changes and arc.changes[-1].at > grave.at):
+        lines.append((THEIRS if subject.heading else YOURS)(language, arc=felt))
+    return subject.told("\n".join(lines))
 
 
-def _turns(session: Session, call: CommandContext) -> list[Turn]:
-    turns = select(Turn).where(Turn.conversation_id == call.context.conversation.id)
+def _turns(session: Session, context: TurnContext) -> list[Turn]:
+    turns = select(Turn).where(Turn.conversation_id == context.conversation.id)
     return list(session.exec(turns.order_by(col(Turn.id).desc()).limit(CHARTED)))[::-1]
 
 
-def _with_chart(session: Session, call: CommandContext, text: str) -> Reply:
-    if not (turns := _turns(session, call)):
+def _with_chart(session: Session, call: CommandContext, context: TurnContext, text: str) -> Reply:
+    if not (turns := _turns(session, context)):
         return Reply(text)
-    moods = [turns[0].record.mood_before, *(turn.record.mood for turn in turns), call.context.mood]
+    moods = [turns[0].record.mood_before, *(turn.record.mood for turn in turns), context.mood]
     if call.context.chat.platform == local.NAME:
         lines = [f"{a:8}{chart.sparkline([getattr(m, a) for m in moods])}" for a in chart.AXES]
         return Reply("\n".join([text, *lines]))
@@ -126,19 +164,19 @@ def _with_chart(session: Session, call: CommandContext, text: str) -> Reply:
     return Reply(text, file=File(kind="picture", name="mood.png", data=png))
 
 
-def _history(session: Session, call: CommandContext) -> Reply:
+def _history(session: Session, call: CommandContext, context: TurnContext) -> str:
     entries = [
         (turn.at, f"{turn.record.event}: {mood_line(turn.record.mood)}")
-        for turn in _turns(session, call)
+        for turn in _turns(session, context)
         if turn.record.event not in (None, "neutral")
     ]
-    audit = select(Audit).where(Audit.conversation_id == call.context.conversation.id)
+    audit = select(Audit).where(Audit.conversation_id == context.conversation.id)
     for row in session.exec(audit.order_by(col(Audit.id).desc()).limit(CHARTED)):
         if row.action != "inferred":
             entries.append((row.at, f"{row.source}: {row.detail.get('command', row.action)}"))
     latest = sorted(entries, key=lambda entry: entry[0])[-LISTED:]
     lines = [f"{at.astimezone(call.context.zone):%m-%d %H:%M} {what}" for at, what in latest]
-    return Reply("\n".join(lines)) if lines else call.say(NO_HISTORY)
+    return "\n".join(lines) or NO_HISTORY(call.context.language)
 
 
 COMMANDS = (
@@ -146,7 +184,8 @@ COMMANDS = (
         "mood",
         Text("Show or set my mood"),
         mood,
-        "[history|set|reset|emotion]",
+        "[WHO] [history|set|reset|emotion]",
         admin=True,
+        who=True,
     ),
 )

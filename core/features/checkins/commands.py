@@ -1,4 +1,4 @@
-"""/checkins, /lookback, /quiet and /nudge."""
+"""/checkins, /lookback and /quiet."""
 
 from sqlmodel import Session
 
@@ -9,7 +9,6 @@ from core.language.catalogue import Text
 from core.language.dates.describe import moment
 from core.language.patterns import words
 from core.language.text import fold
-from core.turn import due
 from core.turn.features import Command, CommandContext
 from core.turn.notices import zone_hint
 from core.turn.outcome import Reply
@@ -99,14 +98,6 @@ def _quiet(session: Session, call: CommandContext) -> Reply:
     return Reply(text if call.args else f"{text}\n{_HOW_QUIET(language)}")
 
 
-def _nudge(session: Session, call: CommandContext) -> Reply:
-    """An admin asked for it, so it skips the timing gates and counts toward no cap."""
-    if call.context.person.minor:
-        return call.say(notices.ADULTS_ONLY)
-    due.plan(session, call.context, stored.KIND, call.context.now, key=stored.NUDGE)
-    return Reply()
-
-
 COMMANDS = (
     Command(
         "checkins",
@@ -129,5 +120,4 @@ COMMANDS = (
         usage="22:00-09:00",
         private=True,
     ),
-    Command("nudge", Text("A check-in now"), _nudge, admin=True, private=True),
 )

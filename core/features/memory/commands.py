@@ -1,14 +1,12 @@
-"""/memory, /remember and /ledger. /forget has a module of its own."""
+"""/memory, /remember and /length. /forget has a module of its own."""
 
 import re
 from itertools import groupby
-from typing import get_args
 
 from sqlmodel import Session
 
-from core.features.memory import ledger, picture
+from core.features.memory import picture
 from core.features.memory.current_facts import keep, read_facts
-from core.features.memory.facts import LedgerKind
 from core.features.memory.forget import FORGET
 from core.features.memory.keeping import refusal, remembered
 from core.features.memory.wishes import length_wish
@@ -16,7 +14,6 @@ from core.language.catalogue import Text
 from core.language.patterns import words
 from core.language.text import fold
 from core.models.framing import clip
-from core.store.tables.memory import LedgerEntry
 from core.turn.context import TurnContext
 from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
@@ -28,12 +25,6 @@ HEADING = Text("What I remember about you:")
 PAGES = Text("Page {page} of {pages}: /memory {other} shows more.")
 HOW_TO_FORGET = Text("/forget and a number erases one.")
 KEPT = Text("I'll remember that.")
-STAGE = Text("Stage: {stage}")
-NO_ENTRIES = Text("The ledger is empty.")
-HOW_TO_ADD = Text(
-    "Use /ledger add KIND TEXT, with up to {limit} characters. The kinds are {kinds}."
-)
-ADDED = Text("Added to the ledger.")
 HOW_LONG = Text("Use /length short, /length normal or /length long.")
 # The wish as /memory shows it, and the answer.
 _LENGTHS = {
@@ -91,30 +82,6 @@ def length(session: Session, call: CommandContext) -> Reply:
     return call.say(agreed)
 
 
-def show_ledger(session: Session, call: CommandContext) -> Reply:
-    context, language = call.context, call.context.language
-    if call.args:
-        return _add(session, call)
-    entries = ledger.tail(session, context.conversation.id)
-    stage = ledger.stage(context.mood.intimacy, entries, context.now, romance=context.romance)
-    lines = [f"{e.at.astimezone(context.zone):%Y-%m-%d %H:%M} {e.kind}: {e.text}" for e in entries]
-    return Reply("\n".join([STAGE(language, stage=stage), *(lines or [NO_ENTRIES(language)])]))
-
-
-def _add(session: Session, call: CommandContext) -> Reply:
-    verb, *rest = call.args.split()
-    kinds, kind = get_args(LedgerKind), "milestone"
-    if rest and rest[0].lower().rstrip(":") in kinds:
-        kind = rest.pop(0).lower().rstrip(":")
-    text = " ".join(rest)
-    if verb.lower() != "add" or not 0 < len(text) <= ledger.MAX_TEXT:
-        return call.say(HOW_TO_ADD, limit=ledger.MAX_TEXT, kinds=", ".join(kinds))
-    context = call.context
-    whose = {"conversation_id": context.conversation.id, "person_id": context.person.id}
-    session.add(LedgerEntry(**whose, at=context.now, kind=kind, source="manual", text=text))
-    return call.say(ADDED)
-
-
 COMMANDS = (
     Command("memory", Text("What I remember about you"), memory),
     Command(
@@ -126,11 +93,4 @@ COMMANDS = (
     ),
     FORGET,
     Command("length", Text("How much I write"), length, "short|normal|long", undoable=True),
-    Command(
-        "ledger",
-        Text("The relationship's ledger and stage"),
-        show_ledger,
-        usage="[add KIND TEXT]",
-        admin=True,
-    ),
 )

@@ -6,6 +6,7 @@ from typing import get_args
 
 import pytest
 from playwright.async_api import async_playwright, expect
+from sqlalchemy import update
 
 from bot.dashboard.demo import open_demo
 from core.mood.state import State
@@ -14,6 +15,7 @@ from core.render.directive import Octant
 from core.routing.route import RouteName, Stage
 from core.safety.verdict import Action, Category
 from core.store.record import Author
+from core.store.tables import Chat
 from core.understanding.reading import EmotionName, Event, IntentName
 from tests.support.cards import as_json, card
 from tests.support.dashboard import TOKEN, chromium, dashboard_of, serving
@@ -215,8 +217,10 @@ async def a_crisis_shows(chat, page):
 async def groups_have_names(chat, page):
     await chat.say("hello", user="Ana", group="club")
     await chat.say("hello again", user="Bo", group="club")
+    titled = update(Chat).where(Chat.group).values(title="Readers #general")
+    await chat.store.run(lambda session: session.exec(titled))
     await page.get_by_label("Search by name").fill("ana")
-    await expect(page.locator(".person strong")).to_have_text(["#club"])
+    await expect(page.locator(".person strong")).to_have_text(["Readers #general"])
     await page.locator(".person").click()
     await expect(page.locator(".speaker")).to_have_text(["Bo", "Ana"])
 

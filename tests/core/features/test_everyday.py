@@ -23,7 +23,9 @@ async def test_every_command_answers_in_both_languages_whatever_follows_it(chat,
 @pytest.mark.parametrize("name", [command.name for command in COMMANDS if command.admin])
 async def test_others_learn_nothing_from_trying_an_admins_command(chat, name):
     unknown = await chat.say("/nonsense", user="ana")
-    assert (await chat.say(f"/{name}", user="ana")).text == unknown.text
+    own_answer = chat.services.commands[name].to_others
+    tried = await chat.say(f"/{name}", user="ana")
+    assert tried.text == (own_answer("en") if own_answer else unknown.text)
     assert f"/{name} " not in (await chat.say("/help", user="ana")).text
     assert f"/{name} " in (await chat.say("/help")).text
 
@@ -90,7 +92,8 @@ async def test_the_language_follows_them_unless_they_fix_it(chat):
 
 
 async def test_privacy_says_where_messages_go_and_whether_admins_can_read_them(open_chat, model):
-    assert "no outside model" in (await (await open_chat()).say("/privacy")).text
+    text = (await (await open_chat()).say("/privacy")).text
+    assert all(part in text for part in ("no outside model", "in a crisis", "show your words"))
     text = (await (await open_chat(**model.settings, dashboard_text=True)).say("/privacy")).text
     assert "127.0.0.1" in text
     assert "can read your messages" in text
@@ -103,7 +106,7 @@ async def test_an_admin_can_set_see_and_reset_the_mood(chat):
     assert "set sad" in (await chat.say("/mood history")).text
     assert (await chat.say("/mood reset")).mood.state == "calm"
     await chat.say("So tired, I don't want to talk")
-    assert "quiet_presence (rule worn_out)" in (await chat.say("/why")).text
+    assert "“quiet presence”, by my rule “Low, and tired" in (await chat.say("/why")).text
     assert "quiet_presence 1" in (await chat.say("/stats")).text
 
 

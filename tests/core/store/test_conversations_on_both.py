@@ -58,6 +58,7 @@ SCRIPT = (
     "/mood reset",
     "/nudge",
     "/stats",
+    "/people",
     "/invite",
     "/link",
     "/export",
