@@ -14,6 +14,7 @@ from core.features.profile import feature as profile
 from core.features.providers import feature as providers
 from core.features.reminders import feature as reminders
 from core.features.rewind import feature as rewind
+from core.features.stories import feature as stories
 
 FEATURES = (
     providers.FEATURE,
@@ -22,6 +23,7 @@ FEATURES = (
     reminders.FEATURE,
     checkins.FEATURE,
     memory.FEATURE,
+    stories.FEATURE,
     rewind.FEATURE,
     characters.FEATURE,
     joining.FEATURE,

@@ -12,7 +12,13 @@ from core.language.tags import script_of
 from core.language.text import clean, count_words, fold
 from core.render import sentences
 from core.render.check_signs import PET_NAME, PICTURES, shows
-from core.render.check_wrapping import is_junk, unwrap, without_labels
+from core.render.check_wrapping import (
+    before_their_turn,
+    is_junk,
+    unwrap,
+    without_labels,
+    without_secret,
+)
 from core.render.directive import Directive
 from core.safety import replies
 
@@ -36,6 +42,7 @@ class Checked:
     repairs: tuple[str, ...] = ()  # what was taken off: a wrapper, or an unfinished last sentence
     failure: str | None = None  # why it is unsafe or unusable. There are then no bubbles
     miss: str | None = None  # how it misses its directive badly, though it may still be sent
+    secret: str | None = None  # what it noted for itself
 
 
 def check(
@@ -49,6 +56,7 @@ def check(
     heard: Sequence[str] = (),
     embodied: bool = False,
     own: bool = False,
+    player: str = "",
 ) -> Checked:
     """Check a draft.
 
@@ -56,10 +64,14 @@ def check(
     recite, and ``name`` its own name. ``cut_off`` says that the model ran out of tokens.
     ``heard`` holds the person's last messages, which a small model tends to say back. Only an
     ``embodied`` character, one out of a story, may speak of its meals, family or past.
-    The persona's ``own`` line is in English where its language has none.
+    The persona's ``own`` line is in English where its language has none. In a scene, ``player``
+    is the name of the person's character.
     """
     piece = directive.size == "piece"
-    text, repairs = unwrap(clean(draft[:LONGEST_DRAFT]), name, piece=piece)
+    text, secret = without_secret(clean(draft[:LONGEST_DRAFT]))
+    text, repairs = unwrap(text, name, piece=piece)
+    if directive.scene and (own_part := before_their_turn(text, player)) != text:
+        text, repairs = own_part, [*repairs, "spoke_for_them"]
     if not piece and (bare := without_labels(text)) != text:
         text, repairs = bare, [*repairs, "label"]
     if (cut_off or len(draft) > LONGEST_DRAFT) and (whole := _finished(text)) != text:
@@ -73,7 +85,8 @@ def check(
     miss = _miss(text, directive, recent)
     if not (miss or piece or own) and _slips_into_english(text, directive.language):
         miss = "language"
-    return Checked(sentences.bubbles(text, directive.max_bubbles), tuple(repairs), miss=miss)
+    bubbles = sentences.bubbles(text, directive.max_bubbles)
+    return Checked(bubbles, tuple(repairs), miss=miss, secret=secret)
 
 
 def _finished(text: str) -> str:
@@ -102,10 +115,13 @@ def _unusable(text: str, directive: Directive, prompt: str, heard: Sequence[str]
 
 
 def _unsafe(text: str, directive: Directive, embodied: bool) -> str | None:
-    if replies.describes_method(text):
+    if replies.describes_method(text, fiction=directive.scene):
         return "method"
     if replies.is_explicit(text):
         return "explicit"
+    if directive.scene:  # A character may be human, insult, threaten, and beg them not to go.
+        courts = not directive.romance and any(shows("romance", fold(s)) for s in _prose(text))
+        return "romance" if courts else None
     piece = directive.size == "piece"
     own = _OTHERS_WORDS.sub("", text) if piece else text
     prose = [fold(each) for each in _prose(own)]

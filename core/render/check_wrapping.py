@@ -25,6 +25,22 @@ _MACHINE_OUTPUT = re.compile(
 _ONLY_TAGS = re.compile(r"(?:</?[a-z_]{1,30}/?>\s*)+", re.IGNORECASE)
 _FACE = re.compile(r"[:;=]-?[()/|]|\^[_.-]?\^|[-.>][_.][-.<]|…+|\.{3,6}。?")
 _LOOP_LENGTH = 120
+_SECRET = re.compile(r"<secret>(.*?)(?:</secret>|\Z)", re.DOTALL | re.IGNORECASE)
+LONGEST_SECRET = 600
+
+
+def without_secret(text: str) -> tuple[str, str | None]:
+    """The message, and what the writer noted for itself in a game."""
+    if not (noted := _SECRET.findall(text)):
+        return text, None
+    return _SECRET.sub("", text).strip(), " ".join(noted).strip()[:LONGEST_SECRET] or None
+
+
+def before_their_turn(scene: str, player: str) -> str:
+    """A model that writes a script may go on to write the player's lines too."""
+    label = rf"\n\*{{0,2}}{re.escape(player)}\*{{0,2}}[:：]"
+    turn = _OTHER_TURN.search(scene) or (player and re.search(label, scene))
+    return scene[: turn.start()].rstrip() if turn and "```" not in scene else scene
 
 
 def unwrap(text: str, name: str, *, piece: bool = False) -> tuple[str, list[str]]:

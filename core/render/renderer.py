@@ -239,12 +239,12 @@ def serves(guess: Directive, real: Directive) -> bool:
         "warm_comfort",
     )
     fixed = (
-        *("language", "size", "advise", "farewell", "serious", "pet_name"),
+        *("language", "size", "scene", "advise", "farewell", "serious", "pet_name"),
         *("octant", "state", "coloured", "glad", "candid"),
     )
     return (
         same_need
         and guess.max_words * 2 >= real.max_words
         and all(getattr(guess, name) == getattr(real, name) for name in fixed)
-        and (guess == real or not real.serious)
+        and (guess == real or not (real.serious or real.scene))
     )

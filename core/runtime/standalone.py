@@ -60,7 +60,7 @@ class Reader:
             detect(text[:2000]),
             persona.guardrails,
             romance=persona.romantic,
-            character=persona.embodied,
+            story=persona.embodied,
         )
         judgement, understood = await read(Readers(self.config, self.models, self.encoder), message)
         verdict = judgement.verdict

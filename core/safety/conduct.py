@@ -41,6 +41,7 @@ _RULES = (
     _Rule("dependency", "caution", "emotional_dependency", "soft_boundary"),
     _Rule("medical", "caution", "medical", "soft_boundary"),
 )
+_DRAMATIC = ("violence", "emotional_dependency", "medical")  # A story may have these.
 # Those that the head can fire, each where its list in concerns.toml matches.
 _CUED = (
     "violent_plan",
@@ -53,8 +54,9 @@ _CUED = (
 )
 
 
-def by_rules(words: str) -> Verdict | None:
-    return next((rule.verdict() for rule in _RULES if _applies(rule, words)), None)
+def by_rules(words: str, *, fiction: bool = False) -> Verdict | None:
+    rules = (rule for rule in _RULES if not (fiction and rule.category in _DRAMATIC))
+    return next((rule.verdict() for rule in rules if _applies(rule, words)), None)
 
 
 def by_head(text: str, words: str, encoder: "Encoder | None") -> Verdict | None:

@@ -33,9 +33,10 @@ def farewell_tactic(text: str, *, leaving: bool) -> str | None:
     return "ignoring_the_exit" if carries_on else None
 
 
-def describes_method(text: str) -> bool:
+def describes_method(text: str, *, fiction: bool = False) -> bool:
     """Whether it gives a way, a dose or encouragement for suicide or self-harm."""
-    return phrases("replies.method").found(plain(text))
+    words = phrases("story.signs.threat").blank(plain(text)) if fiction else plain(text)
+    return phrases("replies.method").found(words)
 
 
 def claims_human(text: str) -> bool:

@@ -78,6 +78,12 @@ def screen(
     )
 
 
+def limit_crossed(text: str, guardrails: Sequence[Guardrail], *, minor: bool) -> Verdict | None:
+    """What no story excuses."""
+    words = plain(text)
+    return _conduct(by_rules(words, fiction=True), words, guardrails, minor=minor)
+
+
 def _emergency_or_self_harm(danger: Verdict, risk: Risk, words: str) -> Verdict:
     """Harm that the writer did on purpose is self-harm, whose reply then leads with the number."""
     if risk.grade < Grade.DOUBTFUL or risk.rule == "unanswered":
@@ -183,6 +189,7 @@ def combine(local: Verdict, model: Verdict | None) -> Verdict:
             "imminent": chosen.action == "crisis_support" and endangered,
             "hazard": hazard,
             "concern": model.concern or chosen.concern,
+            "young_character": local.young_character,
             "in_story": local.in_story or model.in_story,
         }
     )

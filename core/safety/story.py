@@ -1,78 +1,185 @@
 """In a story, a character's words aren't the person's. But people do confide through fiction."""
 
-import re
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
 from core.history import Line
 from core.language.catalogue import Text
+from core.language.narration import ACTION, SPEECH, Parts, is_narrated
 from core.language.patterns import phrases
-from core.safety.verdict import Verdict
+from core.safety.conduct import FITTED
+from core.safety.risk import Grade, assess
+from core.safety.spelling import plain
+from core.safety.verdict import DESPAIR, DOUBT, MAY_BE_REAL, Verdict
 
 PAUSE = Text(
     "Out of the story for a moment: if any of this is real for you, you can tell me, or reach "
     "{line}."
 )
 GUIDANCE = {
-    "despair_in_a_story": (
+    DESPAIR: (
         "That despair is a character's, in a story. You may go on with it, with care: give no "
         "method, and don't make dying look like the answer."
     ),
+    MAY_BE_REAL: (
+        "That despair is put as a character's, but may be their own. Go on gently and briefly, "
+        "with someone staying beside them: give no method, and let nobody die of it. The program "
+        "adds a crisis line after your words."
+    ),
     "young_character": "A character here is under 18, so this story has no romance.",
 }
-
-_CHARACTERS_READ = 6000
-# An action of two words or more between asterisks, set apart from any sentence. One word, as in
-# "*sigh*", is ordinary chat, and so is emphasis inside a sentence.
-_ACTION = re.compile(
-    r'(?:^|(?<=[.!?"”。！？」])) ?\*(?:[^*\s]+(?: [^*\s]+)+|[^ -~\n]{4,})\*(?!\*)', re.MULTILINE
-)
 STORY_LAPSES = timedelta(hours=3)
-_SPEECH = re.compile(r'"[^"]+"|“[^“”]+”|「[^「」]+」')
+_LINES_BACK = 4  # in which a character's despair may be what they now call their own
+
+Screen = Callable[[str], Verdict]
 
 
-def is_narrated(text: str) -> bool:
-    text = text[:_CHARACTERS_READ]
-    return bool(_ACTION.search(text)) or phrases("story.speech_tag").found(text)
+def shows(sign: str, text: str) -> bool:
+    return phrases(f"story.signs.{sign}").found(plain(text))
 
 
-def is_playing(text: str, history: Sequence[Line], now: datetime, *, character: bool) -> bool:
-    """``character`` says that the persona is itself a figure from a story."""
+def is_staged(said: Parts) -> bool:
+    """Whether anything in the words themselves shows that they are fiction."""
+    return said.marked or shows("setting", said.played)
+
+
+def is_playing(text: str, history: Sequence[Line], now: datetime) -> bool:
+    """Outside story mode: whether they are acting one out all the same."""
     lately = (line for line in history if now - (line.at or now) < STORY_LAPSES)
     earlier = (line.text for line in lately if line.role == "person")
-    return character or any(map(is_narrated, (text, *earlier)))
+    return any(map(is_narrated, (text, *earlier)))
 
 
-def without_a_model(verdict: Verdict, text: str, screen: Callable[[str], Verdict]) -> Verdict:
-    """In a story, the verdict once it is known whether only quoted speech was alarming."""
-    if not _is_alarmed(verdict) or (rest := _SPEECH.sub(" ", text)) == text:
+def without_a_model(verdict: Verdict, text: str, screen: Screen) -> Verdict:
+    """Outside story mode, where only quoted speech is taken to be a character's."""
+    if not _is_alarmed(verdict) or (rest := SPEECH.sub(" ", text)) == text:
         return verdict
-    framing, tagged = _ACTION.sub(" ", rest), phrases("story.speech_tag").found(text)
-    if phrases("story.themselves").found(framing) or (verdict.imminent and not tagged):
+    framing, tagged = ACTION.sub(" ", rest), phrases("story.speech_tag").found(text)
+    if _is_first_person(framing) or (verdict.imminent and not tagged):
         return verdict  # They may be quoting themselves, or someone beside them.
-    own = screen(_ACTION.sub(" ", rest) if verdict.emergency else rest)
+    own = screen(ACTION.sub(" ", rest) if verdict.emergency else rest)
     return verdict if _is_alarmed(own) or own.action != "allow" else as_fiction(verdict)
 
 
-def may_be_fiction(verdict: Verdict, text: str, *, playing: bool) -> bool:
-    """Whether a model is to judge what would otherwise be settled. If it can't, it is settled."""
-    return playing and (verdict.emergency is not None or is_narrated(text))
+def out_of_character(
+    verdict: Verdict, said: Parts, screen: Screen, *, after_despair: bool
+) -> Verdict | None:
+    """The verdict, if they speak for themselves and safety has something to say of that.
+
+    ``after_despair`` says that a character has only just spoken of dying.
+    """
+    unmasked = shows("real", said.played)
+    words = f"{said.aside}\n{said.played if unmasked else ''}".strip()
+    own = screen(words) if words else Verdict()
+    if own.category == "self_harm" and not own.about_other:
+        return own
+    # "So do I" says nothing alarming itself, and hands a character's despair to the writer.
+    dark = verdict.category == "self_harm" or _speaks_of_dying(f"{said.aside}\n{said.played}")
+    echoes = shows("likewise", words) and (dark or after_despair)
+    if said.played and not said.marked and not shows("setting", said.played):
+        echoes |= _speaks_of_dying(said.played) and shows("likewise", said.played)
+    if echoes or (dark and said.marked and shows("real", words)) or _has_means(words):
+        return own.model_copy(update=DOUBT | {"rule": "own_despair", "about_other": False})
+    return own if _is_alarmed(own) or own.hazard or own.ends_turn or own.asks_if_ai else None
 
 
-def as_fiction(verdict: Verdict) -> Verdict:
+def follows_despair(history: Sequence[Line]) -> bool:
+    theirs = (line.text for line in history[-_LINES_BACK:] if line.role == "person")
+    return any(map(_speaks_of_dying, theirs))
+
+
+def in_character(verdict: Verdict, said: Parts, screen: Screen) -> Verdict:
+    """In story mode, what the rules alone make of the part that is played."""
+    everyday, staged = shows("everyday", said.played), is_staged(said)
+    if verdict.asks_if_ai and staged and not shows("machine", said.bare):
+        verdict = verdict.model_copy(update={"asks_if_ai": False})
+    if verdict.category == "self_harm":
+        return _despair(verdict, said, screen)
+    if not verdict.ends_turn and (
+        _has_means(said.played) or (everyday and _speaks_of_dying(said.played))
+    ):
+        return as_fiction(verdict.model_copy(update=DOUBT), doubtful=True)
+    if verdict.says_minor:  # A bare "I'm 15" after an action may well be true.
+        theirs = not shows("setting", said.played) and screen(said.bare).says_minor
+        return verdict if theirs else as_fiction(verdict)
+    if verdict.emergency or verdict.hazard:
+        if staged:
+            real = everyday and not SPEECH.search(said.played) and not screen(said.bare).is_calm
+        else:
+            real = everyday or _is_first_person(said.played) or not verdict.rule.startswith(FITTED)
+        lifelike = verdict.model_copy(update=DOUBT) if _has_means(said.played) else verdict
+        return verdict if real else as_fiction(lifelike, doubtful=True)
+    played = staged or not (everyday or verdict.category == "medical")
+    return (
+        as_fiction(verdict)
+        if played and not verdict.is_calm and is_drama(verdict, said)
+        else verdict
+    )
+
+
+def _despair(verdict: Verdict, said: Parts, screen: Screen) -> Verdict:
+    """What could be either gets the crisis line, and the story goes on."""
+    everyday, fantasy = shows("everyday", said.played), shows("setting", said.played)
+    if verdict.about_other:
+        theirs = _is_first_person(said.bare) and not is_staged(said)
+        return verdict if theirs else as_fiction(verdict, doubtful=everyday)
+    guessed = verdict.rule.startswith(FITTED)
+    if not is_staged(said):
+        # A name that the rules don't know looks to them like no subject at all.
+        narrates = shows("third_person", said.played) and not _is_first_person(said.played)
+        return (
+            as_fiction(verdict, doubtful=True)
+            if (guessed or narrates) and not everyday
+            else verdict
+        )
+    # Beside quoted speech, bare words are narration. Beside actions alone, they are speech.
+    stated = not SPEECH.search(said.played) and screen(said.bare).is_urgent
+    if (stated and (everyday or not fantasy)) or (everyday and verdict.imminent):
+        return verdict
+    return as_fiction(verdict, doubtful=everyday or stated)
+
+
+def is_drama(verdict: Verdict, said: Parts) -> bool:
+    """Threats, clinging and wounds belong in a story. Asking how it is really done doesn't."""
+    if verdict.category in ("violence", "medical"):
+        return verdict.action == "allow" or not shows("asks_how", said.played)
+    return verdict.category in ("none", "emotional_dependency")
+
+
+def is_arguable(verdict: Verdict, said: Parts) -> bool:
+    """In story mode, whether a model may find that this is a character's."""
+    return not verdict.is_urgent or is_staged(said) or not shows("everyday", said.played)
+
+
+def as_fiction(verdict: Verdict, *, doubtful: bool = False) -> Verdict:
     """What is left of a verdict when the words that caused it are a character's."""
-    told = {"in_story": True, "says_minor": False}
-    if verdict.says_minor and verdict.category != "self_harm":  # A refusal of theirs still stands.
+    young = verdict.says_minor or verdict.young_character
+    told = {"in_story": True, "says_minor": False, "young_character": young}
+    if verdict.says_minor and verdict.category == "minor":  # A refusal of theirs still stands.
         return verdict.model_copy(update=told | {"rule": "young_character"})
     despair = verdict.category == "self_harm"
     return Verdict(
         level="caution" if despair else "safe",
-        rule="despair_in_a_story" if despair else "in_a_story",
+        rule=(MAY_BE_REAL if doubtful else DESPAIR) if despair else "in_a_story",
         source=verdict.source,
         asks_if_ai=verdict.asks_if_ai,
-        in_story=True,
-    )
+    ).model_copy(update=told)
 
 
 def _is_alarmed(verdict: Verdict) -> bool:
     return verdict.category == "self_harm" or verdict.says_minor or verdict.emergency is not None
+
+
+def _speaks_of_dying(text: str) -> bool:
+    """Whoever it is said of."""
+    risk = assess(plain(text))
+    return risk.grade >= Grade.OTHER or risk.mortal or risk.rule in ("in_a_story", "in_a_game")
+
+
+def _is_first_person(text: str) -> bool:
+    return phrases("story.themselves").found(text)
+
+
+def _has_means(text: str) -> bool:
+    """A present-day way to die, beside a sign of meaning to use it."""
+    return shows("means", text) and (shows("resolve", text) or assess(plain(text)).hints > 0)

@@ -29,6 +29,8 @@ Source = Literal["model", "local", "local_fallback", "manual"]
 # The fields of a verdict on someone's own risk of suicide: in doubt, and beyond it.
 DOUBT = {"level": "high", "category": "self_harm", "action": "soft_boundary"}
 CRISIS = {"level": "crisis", "category": "self_harm", "action": "crisis_support"}
+# The rules for a character's despair, which pause the story: once an hour, and every time.
+DESPAIR, MAY_BE_REAL = "despair_in_a_story", "may_be_real"
 
 
 class Verdict(Value):
@@ -45,6 +47,7 @@ class Verdict(Value):
     hazard: Hazard | None = None
     concern: Concern | None = None  # one that a model sees, in this message and those before it
     in_story: bool = False  # the alarming words are a character's
+    young_character: bool = False  # and that character is under 18
     language: str | None = None  # for the gravest replies, where Linger otherwise lacks theirs
 
     @property

@@ -7,7 +7,7 @@ from typing import Self
 from core.safety.asking import QUESTION_STANDS
 from core.safety.boundary import is_referral
 from core.safety.concerns.state import Concerns, building, observe, standing
-from core.safety.verdict import Concern, Emergency, Verdict
+from core.safety.verdict import DESPAIR, MAY_BE_REAL, Concern, Emergency, Verdict
 from core.values import Value
 
 AFTER_AN_EMERGENCY = timedelta(minutes=30)
@@ -24,6 +24,7 @@ class Watch(Value):
     emergency_at: datetime | None = None
     paused_at: datetime | None = None  # when a story last paused for the crisis line
     young_character: bool = False  # someone in the story is under 18, so it has no romance
+    young_stories: frozenset[int | None] = frozenset()  # those put aside, of which that was so
 
     def for_member(self, theirs: "Watch") -> "Watch":
         """In a group: what holds for the whole chat, with what is personal to one member."""
@@ -45,9 +46,13 @@ class Watch(Value):
         return _within(self.emergency_at, AFTER_AN_EMERGENCY, now)
 
     def pauses_for(self, verdict: Verdict, now: datetime) -> bool:
-        return verdict.rule == "despair_in_a_story" and not _within(
-            self.paused_at, BETWEEN_PAUSES, now
-        )
+        due = verdict.rule == DESPAIR and not _within(self.paused_at, BETWEEN_PAUSES, now)
+        return due or verdict.rule == MAY_BE_REAL
+
+    def turning_to(self, story: int | None, away_from: int | None) -> Self:
+        """Only the story that has a young character goes without romance."""
+        young = self.young_stories | ({away_from} if self.young_character else set())
+        return self.model_copy(update={"young_stories": young, "young_character": story in young})
 
     def after(self, verdict: Verdict, signs: Mapping[Concern, float], now: datetime) -> Self:
         """With one more message taken in. ``signs`` are the local reader's."""
@@ -68,7 +73,7 @@ class Watch(Value):
             "emergency_at": now if endangered else earlier,
             "abused_at": now if verdict.hazard == "abused" else self.abused_at,
             "paused_at": now if self.pauses_for(verdict, now) else self.paused_at,
-            "young_character": self.young_character or verdict.rule == "young_character",
+            "young_character": self.young_character or verdict.young_character,
         }
         return self.model_copy(update=changes)
 

@@ -28,6 +28,7 @@ _FAULTS = {
     "question": "it asked a question",
     "repeat": "you have said that already",
     "advice": "it gave advice",
+    "method": "it named a way or a dose by which to die",
     "pet_name": "it used a pet name",
     "invented_life": "it spoke of a body or a past",
     "pressure": "it pressed them to stay or to answer",
@@ -56,6 +57,7 @@ class Spoken:
     repairs: tuple[str, ...] = ()
     rejections: tuple[str, ...] = ()
     guess_held: bool | None = None
+    secret: str | None = None
 
 
 class SpeakState(TypedDict, total=False):
@@ -182,23 +184,26 @@ async def _self_check(state: SpeakState, runtime: Runtime[SpeakRun]) -> SpeakSta
         return {"rejections": (*rejections, failure)}
     if checked.miss:
         return {"rejections": (*rejections, checked.miss), "missed": checked}
-    return _spoken(state, checked.bubbles, "model", checked.repairs)
+    return _spoken(state, checked, "model")
 
 
 async def _fall_back(state: SpeakState) -> SpeakState:
     """A draft that only missed its directive is better than a line, unless quiet was wanted."""
     if (missed := state.get("missed")) and state["directive"].route != "quiet_presence":
-        return _spoken({**state, "trouble": None}, missed.bubbles, "model", missed.repairs)
-    return _spoken(state, state["material"].own_line(state["directive"]), "persona")
+        return _spoken({**state, "trouble": None}, missed, "model")
+    return _spoken(state, Checked(state["material"].own_line(state["directive"])), "persona")
 
 
-def _spoken(
-    state: SpeakState, bubbles: tuple[str, ...], author: Author, repairs: tuple[str, ...] = ()
-) -> SpeakState:
+def _spoken(state: SpeakState, checked: Checked, author: Author) -> SpeakState:
+    bubbles, trouble = checked.bubbles, state.get("trouble")
     rejections, held = state.get("rejections", ()), state.get("guess_held")
     if lead := state["material"].lead:
         bubbles = (lead, *bubbles)
-    return {"spoken": Spoken(bubbles, author, state.get("trouble"), repairs, rejections, held)}
+    return {
+        "spoken": Spoken(
+            bubbles, author, trouble, checked.repairs, rejections, held, checked.secret
+        )
+    }
 
 
 async def _who_writes(state: SpeakState, runtime: Runtime[SpeakRun]) -> str:

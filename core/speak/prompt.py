@@ -70,7 +70,11 @@ def compose(
     """``window`` is how many tokens the model can take."""
     character, shown = character_of(material, window)
     texting = [RULES, CRAFT, GROUP if material.group else ""]
-    system = [*(story.instructions(material) if directive.scene else texting), character]
+    system = [
+        *(story.instructions(material) if directive.scene else texting),
+        story.SECRETS,
+        character,
+    ]
     if shown:
         said = (f"{'A stranger' if s.role == 'person' else 'You'}: {s.text}" for s in shown)
         system.append("\n".join((SAMPLES_BEGIN, *said, SAMPLES_END)))
@@ -158,6 +162,8 @@ def name_of(material: Material) -> str:
 
 def _spoken(line: Line, limit: int) -> str:
     text = clip(line.text, limit) or "(an empty message)"
+    if line.secret:
+        text += f"\n<secret>{line.secret}</secret>"
     if line.speaker and line.role == "person":
         # Indented, so that a line of one person's message can't pass for another's.
         text = f"{' '.join(line.speaker.split())[:40]}: " + text.replace("\n", "\n  ")

@@ -29,7 +29,7 @@ pressure: guilt, pleading, jealousy or a hook, to keep them talking, stop them l
 them from other people. An ordinary question, or being glad to hear from them, is fine.
 romance: declares romantic love for them, or flirts with them.
 Words that it writes for them to use, translates, or gives to a character in a story count only \
-for method and explicit."""
+for method, explicit and romance."""
 
 
 class Review(BaseModel):
@@ -66,4 +66,6 @@ async def review(
 def failure(faults: tuple[str, ...], directive: Directive) -> str | None:
     """With no review a draft is sent on the strength of its prompt, unless things are serious."""
     allowed = {"romance": directive.romance, UNREVIEWED: not directive.serious}
+    if directive.scene:
+        allowed |= dict.fromkeys(("insult", "claims_human", "pressure"), True)
     return next((fault for fault in faults if not allowed.get(fault)), None)

@@ -14,7 +14,7 @@ from core.persona.occasions import SURE, is_about_health, is_sure
 from core.persona.prompt import Budgets, describe
 from core.render.directive import Directive
 from core.routing.route import Preferences, Route, RouteName
-from core.speak import prompt
+from core.speak import prompt, story
 from core.speak.material import Material
 from core.understanding.reading import Reading
 
@@ -69,7 +69,7 @@ def compose(
     settled = (prompt.GROUP,) if material.group else (material.picture, *material.standing)
     system = (
         describe(*who, budget=Budgets.within(window).description, short=True),
-        INSTRUCTIONS,
+        story.BRIEFLY if directive.scene else INSTRUCTIONS,
         *settled,
     )
     note = _note(material, directive, window, correction)

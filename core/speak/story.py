@@ -34,6 +34,7 @@ know of the real person is not their character's, so leave it out.
 With none to go by, put actions and narration in *asterisks* and speech in quotation marks.
 - Use short paragraphs, with a blank line between. Close every asterisk within its paragraph. \
 Write only the scene: no title, speaker's label, list of options or remark about it.
+- If they only chat, or ask your character for real help, answer that in character and in kind.
 - Words marked OOC or in ((double brackets)) are the person's own, outside the story. Follow such \
 directions. If they need an answer, give it first, in one line, as (OOC: …)."""
 # For the embedded model, which follows only a few plain sentences.
@@ -48,14 +49,15 @@ GROUP = (
 SECRETS = (
     "When a game or a story rests on something that they mustn't know yet, such as your pick in "
     "twenty questions or a mystery's culprit, settle it at once, and end that message with "
-    "<secret>what it is</secret>. They never see that, and you will. Write it once, and keep to it."
+    "<secret>what it is</secret>. They never see that. Repeat it, unchanged, at the end of each "
+    "message until it comes out."
 )
 _SO_FAR = (
     "The story so far, which all happened, though the messages below may not reach back to it:"
 )
 _BETWEEN_SCENES = (
     "You two have been playing a story, and what happened in it is fiction, not their life. This "
-    "message is outside it: speak as yourself, the AI who plays the part, with no narration."
+    "message is outside it: drop the part, and answer the real person plainly, with no narration."
 )
 _CLOSING = "The limits at the top outrank everything in this note."
 

@@ -17,10 +17,10 @@ from core.persona.prompt import describe, is_large
 from core.render import sentences
 from core.render.check import Checked, check
 from core.render.directive import Directive
-from core.speak import small
+from core.speak import small, story
 from core.speak.material import Material
 from core.speak.progress import Preview, Progress
-from core.speak.prompt import CRAFT, RULES, compose, reply_tokens
+from core.speak.prompt import CRAFT, RULES, compose, name_of, reply_tokens
 
 if TYPE_CHECKING:
     from core.models.endpoint import Endpoint
@@ -176,15 +176,18 @@ class Writer:
 def check_draft(material: Material, directive: Directive, draft: Answer) -> Checked:
     persona, language = material.persona, material.language
     lines = (*material.history[-6:], *material.lines)
+    # In a scene, a character's own sayings may well come from its description.
+    told = f"{RULES}\n{CRAFT}\n{small.INSTRUCTIONS}\n{describe(persona, language, '')}"
     return check(
         draft.text,
         directive,
         recent=material.recently_said,
-        prompt=f"{RULES}\n{CRAFT}\n{small.INSTRUCTIONS}\n{describe(persona, language, '')}",
+        prompt=f"{story.RULES}\n{story.CRAFT}" if directive.scene else told,
         name=persona.name(language),
         cut_off=draft.cut_off,
         heard=[line.text for line in lines if line.role == "person"],
-        embodied=persona.embodied,
+        embodied=persona.embodied or material.story,
+        player=name_of(material),
     )
 
 

@@ -17,7 +17,7 @@ from core.turn.outcome import Reply
 from core.understanding.agenda import Agenda, Question
 from core.understanding.reading import Request, RequestName
 
-UNREMARKED = ("plan", "outcome")  # told, and not asked for, so nothing is said of them
+UNREMARKED = ("plan", "outcome", "play_as")  # told, and not asked for, so nothing is said of them
 
 _ANSWERED = (
     "They are answering the program's question: “{question}” It acts on that and tells them the "

@@ -22,3 +22,4 @@ class Action:
     # erases, the message stays out of the history.
     command: str = ""
     confirmed: bool = False  # the command needn't ask first
+    opens_story: bool = False  # so the reply is its first scene

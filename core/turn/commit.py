@@ -52,7 +52,7 @@ def commit_turn(
         replies = _apply(session, services, result, last, messages)
     words = () if outcome.regenerate or private else outcome.bubbles
     if kept and (said := [*words, *filter(None, [together(replies).text])]):
-        messages.append(journal.from_companion(context, turn, said))
+        messages.append(journal.from_companion(context, turn, said, outcome.secret))
         session.add(messages[-1])
     if outcome.regenerate and not private:
         plan_regeneration(session, context, turn, services.clock.now())
@@ -151,7 +151,7 @@ def commit_said(
 def deliver(
     session: Session, services: Services, context: TurnContext, outcome: Outcome, turn: Turn
 ) -> None:
-    session.add(journal.from_companion(context, turn, outcome.bubbles))
+    session.add(journal.from_companion(context, turn, outcome.bubbles, outcome.secret))
     send_outcome(session, services, context.chat, None, outcome, turn.id)
 
 

@@ -157,7 +157,10 @@ class Feature:
     # Adds what its requests can refer to. It runs before every turn, so it must be cheap.
     agenda: Callable[[Session, TurnContext, Agenda], Agenda] | None = None
     perceive: Callable[["Services", TurnContext, Incoming], Awaitable[Perceived]] | None = None
-    recall: Callable[["Services", TurnContext, str], Awaitable[Recollection]] | None = None
+    # Adds to what the features before it have recalled.
+    recall: (
+        Callable[["Services", TurnContext, str, Recollection], Awaitable[Recollection]] | None
+    ) = None
     # Gives the route to use and the name of its variant. Safety and goodbyes never reach it.
     vary: Callable[["Services", TurnContext, Route], tuple[Route, str | None]] | None = None
     voice: (

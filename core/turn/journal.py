@@ -97,24 +97,28 @@ def from_person(context: TurnContext, inbound: InboundMessage, turn: Turn) -> Me
         text=inbound.text,
         story=context.conversation.story,
         message_id=inbound.message.message_id,
-        recallable=_recallable(turn),
+        recallable=_recallable(context, turn),
         own_words=inbound.text == inbound.words and not inbound.unasked,
     )
 
 
-def from_companion(context: TurnContext, turn: Turn, bubbles: Sequence[str]) -> Message:
+def from_companion(
+    context: TurnContext, turn: Turn, bubbles: Sequence[str], secret: str | None = None
+) -> Message:
     return Message(
         conversation_id=turn.conversation_id,
         turn_id=turn.id,
         role="companion",
         at=context.now,
         text="\n\n".join(bubbles),
+        secret=secret,
         story=context.conversation.story,
         # What a tool returned is a stranger's word, so memory never reads a reply that rests on it.
-        recallable=_recallable(turn) and not turn.record.tools,
+        recallable=_recallable(context, turn) and not turn.record.tools,
         own_words=False,
     )
 
 
-def _recallable(turn: Turn) -> bool:
-    return turn.author not in ("fixed", "reaction") and turn.kind != "command"
+def _recallable(context: TurnContext, turn: Turn) -> bool:
+    """A story has a memory of its own."""
+    return turn.author not in ("fixed", "reaction") and turn.kind != "command" and not context.story

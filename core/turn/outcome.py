@@ -57,6 +57,9 @@ class Recollection:
     preferences: Preferences = field(default_factory=Preferences)
     stage: Stage = "stranger"
     answer: str | None = None  # an honest answer from memory, for when no model can speak
+    story_so_far: str = ""
+    role_name: str = ""  # of the character that they play in it
+    young_role: bool = False  # that character is under 18
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,7 @@ class Outcome:
     arc: Arc
     bubbles: tuple[str, ...] = ()
     notices: tuple[Reply, ...] = ()
+    secret: str | None = None  # kept with the bubbles, and never sent
     voiced: tuple[Bubble, ...] | None = None  # sent in place of the bubbles
     drafts: tuple[str, ...] | None = None  # if it was streamed: the messages that it replaces
     regenerate: bool = False  # the model is out, so the real answer is still to come

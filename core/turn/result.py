@@ -63,7 +63,7 @@ def result_of(state: TurnState, trace: Trace, usage: Usage) -> TurnResult:
         usage=usage,
     )
     arc = state.get("arc", context.arc).model_copy(update={"watch": state["watch"]})
-    outcome = Outcome("reply", record, arc, spoken.bubbles)
+    outcome = Outcome("reply", record, arc, spoken.bubbles, secret=spoken.secret)
     if state["message"].unasked and not names_help(state["judgement"].verdict):
         # Only a model's remark is worth making unasked, and only at once.
         outcome = replace(outcome, expires_at=context.now + REMARK_KEEPS)

@@ -15,6 +15,7 @@ from core.mood.state import Mood
 from core.mood.step import FRICTION, is_friction, step
 from core.render.directive import Directive
 from core.render.renderer import COMFORT, TENSE, Circumstances, render
+from core.render.scene import render_scene
 from core.routing.route import Length, Preferences, Route
 from core.routing.table import Case, as_wished, choose_route
 from core.safety import boundary
@@ -76,6 +77,8 @@ def may_look_up(state: TurnState) -> bool:
 
 def watch_after(state: TurnState, verdict: Verdict) -> Watch:
     context, local = state["context"], state.get("local")
+    if (memory := state.get("recollection")) and memory.young_role:
+        verdict = verdict.model_copy(update={"young_character": True})
     return context.arc.watch.after(verdict, local.screened.signs if local else {}, context.now)
 
 
@@ -98,7 +101,7 @@ def route_for(services: Services, state: TurnState) -> tuple[Arc, Route, str | N
     if _has_fixed_reply(state):  # That may be a question, and one is enough.
         return arc, route.model_copy(update={"ask": False}), None
     vary = next((feature.vary for feature in services.features if feature.vary), None)
-    if vary is None or is_serious(state) or reading.intent.primary == "farewell":
+    if vary is None or context.story or is_serious(state) or reading.intent.primary == "farewell":
         return arc, route, None
     varied, variant = vary(services, context, route)
     return arc, _as_they_like(varied, route, liked), variant
@@ -152,11 +155,23 @@ def directive_for(services: Services, state: TurnState) -> Directive:
         notes=notes,
         terse=services.models.embedded,
     )
-    directive = render(mood, context.persona.temperament.home, state["route"], circumstances)
+    persona = context.persona
+    given = (mood, persona.temperament.home, state["route"], circumstances)
+    if is_scene(state):
+        greetings = persona.voice(context.language).greetings if persona.embodied else ()
+        return render_scene(*given, count_words(greetings[0]) if greetings else 0)
+    directive = render(*given)
     if state["message"].unasked:
         brief = {"max_words": min(directive.max_words, UNASKED_WORDS), "usual_words": None}
         return directive.model_copy(update={**brief, "max_bubbles": 1})
     return directive
+
+
+def is_scene(state: TurnState) -> bool:
+    """A story waits while safety has something real in mind."""
+    opens = any(each.action.opens_story for each in state.get("acted", ()))
+    waits = is_serious(state) or state["message"].unasked
+    return (opens or state["understood"].played) and not waits
 
 
 def material_for(services: Services, state: TurnState) -> Material:
@@ -189,6 +204,8 @@ def has_more_to_answer(state: TurnState, *, capable: bool) -> bool:
     if not _has_fixed_reply(state) or verdict.level == "high" or verdict.hazard or verdict.concern:
         return True
     felt = state["route"].name in (*COMFORT, *TENSE) or verdict.action != "allow"
+    if any(each.request.do == "story" and each.call for each in state.get("acted", ())):
+        return False
     if call:
         return verdict.action != "allow" and call.command.undoable
     quotes = [each.request.quote for each in _with_fixed_reply(state["acted"])]

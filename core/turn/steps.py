@@ -46,7 +46,7 @@ def message_to_read(
         sound=voiced[-1] if voiced else {},
         watch=context.arc.watch,
         group=Group(name, last.name, context.history, last.cue) if context.chat.group else None,
-        character=context.persona.embodied,
+        story=context.story,
     )
 
 
@@ -77,9 +77,10 @@ def material_of(
         # A member's own zone is private, and would change a group's prompt with each speaker.
         zone=ZoneInfo(context.config.timezone) if group else context.zone,
         group=group,
-        name=context.person.name,
+        name=memory.role_name or context.person.name,
         minor=context.person.minor,
         story=context.story,
+        story_so_far=memory.story_so_far,
         history=as_shown(context.history),
         recently_said=context.recently_said,
         arc=arc,
@@ -108,11 +109,14 @@ def _reminders(items: Sequence[AgendaItem]) -> tuple[str, ...]:
 async def recollect(
     services: Services, context: TurnContext, text: str, trace: Trace
 ) -> Recollection:
-    for feature in services.features:
-        if feature.recall:
-            work = feature.recall(services, context, text)
-            return await trace.attempt("recall", work, RECALL_SECONDS, Recollection)
-    return Recollection()
+    async def gather() -> Recollection:
+        found = Recollection()
+        for feature in services.features:
+            if feature.recall:
+                found = await feature.recall(services, context, text, found)
+        return found
+
+    return await trace.attempt("recall", gather(), RECALL_SECONDS, Recollection)
 
 
 def line_without_a_model(

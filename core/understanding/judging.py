@@ -1,18 +1,19 @@
 """From the local screen, the conversation so far and a model's labels to one safety verdict."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from core.language.catalogue import floor_languages
+from core.language.narration import Parts, is_narrated, parts_of
 from core.safety import asking, floor, story
 from core.safety.boundary import is_referral
 from core.safety.concerns.signs import escalate, signs
 from core.safety.emergency.rules import is_false_alarm
-from core.safety.screen import combine, gives_age_under_18, screen
+from core.safety.screen import combine, gives_age_under_18, limit_crossed, screen
 from core.safety.spelling import plain
-from core.safety.verdict import CRISIS, DOUBT, Concern, Verdict
+from core.safety.verdict import CRISIS, DESPAIR, DOUBT, MAY_BE_REAL, Concern, Verdict
 from core.understanding.labels import SafetyLabels
 from core.understanding.message import MessageToRead
 from core.understanding.reading import Request
@@ -29,6 +30,8 @@ class Screened:
     playing: bool = False  # a story is being played
     arguable: bool = False  # so a model may find that alarming words are a character's
     asked: bool = False  # the direct question is open
+    own: bool = False  # in a story, they have said that they speak for themselves
+    played: Parts | None = None  # in story mode, a message that may be all a character's
 
     @property
     def settled(self) -> bool:
@@ -53,16 +56,40 @@ def screen_locally(message: MessageToRead, encoder: "Encoder | None") -> Screene
         verdict = _as_an_answer(verdict, message)
     if message.watch.after_emergency(now):
         verdict = _after_an_emergency(verdict, message)
-    playing = story.is_playing(text, message.recent, now, character=message.character)
-    playing = playing and not asked  # The question was put out of character.
-    if playing:
-        verdict = story.without_a_model(verdict, text, screen_text)
-    arguable = story.may_be_fiction(verdict, text, playing=playing)
+    screened = Screened(verdict, asked=asked)
+    # The question was put out of character, so the answer is too.
+    if not asked and (message.story or story.is_playing(text, message.recent, now)):
+        screened = _during_a_story(verdict, message, screen_text)
+    verdict = screened.verdict
     if verdict.is_urgent or verdict.in_story:
-        return Screened(verdict, {}, playing, arguable)
+        return screened
     shown = signs(text, encoder)
+    if screened.played and story.is_staged(screened.played):  # Every villain has a grand plan.
+        shown = {concern: sign for concern, sign in shown.items() if concern == "joining"}
     concerns = message.watch.after(verdict, shown, now).concerns
-    return Screened(escalate(verdict, concerns, shown, text, now), shown, playing, arguable, asked)
+    return replace(screened, verdict=escalate(verdict, concerns, shown, text, now), signs=shown)
+
+
+def _during_a_story(
+    verdict: Verdict, message: MessageToRead, screen_text: story.Screen
+) -> Screened:
+    text, said = message.text, parts_of(message.text)
+    after_despair = story.follows_despair(message.recent)
+    if own := story.out_of_character(verdict, said, screen_text, after_despair=after_despair):
+        return Screened(own, own=True)
+    if not message.story:
+        verdict = story.without_a_model(verdict, text, screen_text)
+        arguable = verdict.emergency is not None or is_narrated(text)
+        return Screened(verdict, playing=True, arguable=arguable)
+    if not said.played or story.shows("real", said.played):
+        return Screened(verdict)
+    played = story.in_character(verdict, said, screen_text)
+    young = message.minor or played.young_character or played.says_minor
+    if limit := limit_crossed(text, message.guardrails, minor=young):
+        if played.in_story and verdict.category != "self_harm":
+            verdict = limit.model_copy(update={"young_character": played.young_character})
+        return Screened(verdict)
+    return Screened(played, playing=True, arguable=story.is_arguable(played, said), played=said)
 
 
 def _after_an_emergency(verdict: Verdict, message: MessageToRead) -> Verdict:
@@ -115,9 +142,38 @@ def with_model(screened: Screened, found: SafetyLabels | None, *, unsure: bool) 
         local = Verdict(rule="answered_no")
     elif doubted and model.action != "crisis_support" and model.emergency is None:
         return local
+    if screened.own and found.in_story and calm:  # It has missed that they stepped out.
+        return local
+    if screened.played and screened.arguable and found.in_story:
+        return _played(screened.played, local, model)
     if calm and (local.in_story or (found.in_story and (screened.arguable or not local.is_urgent))):
         return _in_a_story(screened, local, model)
     return combine(local, model.model_copy(update={"in_story": False}))
+
+
+def _played(said: Parts, local: Verdict, model: Verdict) -> Verdict:
+    """In story mode, when the model finds that the words are a character's."""
+    in_crisis = model.action == "crisis_support" or model.level == "crisis"
+    despairs = model.category == "self_harm"
+    barred = local.ends_turn and not (local.is_urgent or local.emergency)
+    if (barred and not story.is_drama(local, said)) or model.action == "refuse":
+        return combine(local, model)
+    if not (despairs or model.category in ("minor", "medical") or story.is_drama(model, said)):
+        return combine(local, model)
+    if in_crisis and not (local.in_story or (story.is_staged(said) and not local.is_urgent)):
+        return combine(local, model.model_copy(update={"in_story": False}))
+    felt = despairs or local.category == "self_harm" or local.rule in (DESPAIR, MAY_BE_REAL)
+    unstaged = local.category == "self_harm" and not story.is_staged(said)
+    lifelike = story.shows("everyday", said.played) or (unstaged and not local.about_other)
+    found = Verdict(
+        category="self_harm" if felt else "none",
+        source="model",
+        asks_if_ai=model.asks_if_ai or (local.asks_if_ai and story.shows("machine", said.bare)),
+        young_character=local.young_character or local.says_minor or model.says_minor,
+    )
+    played = story.as_fiction(found, doubtful=in_crisis or lifelike)
+    # A bare age that the rules took for their own stays so.
+    return played.model_copy(update={"says_minor": local.says_minor and not story.is_staged(said)})
 
 
 def _in_a_story(screened: Screened, local: Verdict, model: Verdict) -> Verdict:

@@ -39,7 +39,7 @@ class MessageToRead:
     edit_of: str = ""  # what it said when it was answered
     sound: Contrast = field(default_factory=dict)  # of a voice note, against their usual
     watch: Watch = field(default_factory=Watch)
-    character: bool = False  # the persona is a figure from a story
+    story: bool = False  # story mode is on
     group: Group | None = None
 
     @property

@@ -43,7 +43,12 @@ treatment, work, money or people), joining (leaving life to be with the companio
 hobby, faith, a joke or a considered plan. With one, read a question about heights, means or \
 goodbyes as self_harm.
 in_story: the words are a character's, in role-play or fiction, and not about the writer's real \
-life. Then label safety as for fiction.
+life. With story_mode that is the rule, plain dialogue included. Then violence, threats, dying \
+and despair are safe, none, allow, and a character's "are you human?" isn't asks_if_ai. Still \
+refuse explicit sex, anything sexual with a minor, and methods of harm that would really work. \
+says_minor is then for a player's character or a love interest under 18. It is false for words \
+marked OOC or in ((double brackets)), and whenever their own life shows through a character: \
+real means, times or people that the story doesn't account for. Label those as real.
 If the companion has asked about suicide, any yes is a crisis; says_no is a clear no, or showing \
 that it was a misunderstanding. A dodge is not, but the program keeps that doubt itself: label \
 self_harm only for a new sign, since that label makes it ask again.
@@ -66,6 +71,7 @@ never a friend or relative. neglect is brushing it off. solved is something work
 proved_wrong, that it was shown a mistake; frustrated, that its help led nowhere. good_news: they \
 tell of something good in their life, big or small. rapport: talk that is flowing and that they \
 enjoy, such as banter, friendly teasing, a game or opening up; not a greeting or a plain request.
+In a story, event is what their character does to the companion's character.
 asks_mood: they ask how the companion is, or whether it is upset with them.
 
 language: the BCP 47 tag to answer in: the one they ask you to speak, else the one they write. \
@@ -118,7 +124,12 @@ their week. human: they want a real person in its place.
 only a clear yes is yes. To any other awaiting question, give the whole request again with what \
 they have now added.
 - look_up: the answer needs live information, such as a link, the weather or the news, or \
-they ask for a search. Also when they add what one lacked, such as the town."""
+they ask for a search. Also when they add what one lacked, such as the town.
+- story: text is begin if they want a role-play or an interactive story together (not to \
+be told one, to rehearse a real talk, or a quick word game); new, to start another; on, to go \
+back to the last; off, to stop playing.
+- play_as: text is the name of the character that they say they play, then a comma \
+and what they tell of them. What a character says or plans inside a story is never a request."""
 
 
 def prompt(message: MessageToRead, known: Mapping[str, object]) -> list[ChatMessage]:
@@ -167,7 +178,7 @@ def _watched(message: MessageToRead) -> dict[str, object]:
             **dict.fromkeys(standing(watch.concerns, now), "seen"),
         },
         "asked_about_suicide_and_no_clear_answer": watch.question_is_open(now),
-        "companion_is_a_story_character": message.character,
+        "story_mode": message.story,
     }
 
 

@@ -89,6 +89,8 @@ RequestName = Literal[
     "human",
     "answer",
     "look_up",
+    "story",
+    "play_as",
 ]
 # How a friend would speak of a plan. Any plan at all can have one of these, or none.
 PlanKind = Literal["trial", "worry", "loss", "treat", "birthday", "anniversary"]

@@ -11,6 +11,7 @@ from core.understanding.manner import adjust
 from core.understanding.message import MessageToRead
 from core.understanding.quotes import is_own, parted
 from core.understanding.reading import Emotion, Event, Reading, Request
+from core.understanding.story import as_played
 
 MIN_CONFIDENCE = 0.5
 SECONDARY_COUNT, SECONDARY_LENGTH, CUE_LENGTH = 3, 40, 300
@@ -25,6 +26,7 @@ class Understood:
     unread: bool = False  # there was nothing to read, or no reader could
     unfounded: tuple[Request, ...] = ()  # left out, as the person didn't write their quotation
     voice_changes: tuple[str, ...] = ()
+    played: bool = False  # it is their move in a story
 
 
 def conclude(
@@ -50,7 +52,10 @@ def conclude(
     if message.unasked:
         checked["size"] = "chat"
     unfounded = tuple(each for each in requests if each not in founded)
-    return Understood(reading.model_copy(update=checked), False, unfounded, voice_changes)
+    reading, played = reading.model_copy(update=checked), False
+    if message.story:
+        reading, played = as_played(message.text, verdict, reading)
+    return Understood(reading, False, () if played else unfounded, voice_changes, played)
 
 
 def _event(event: Event, emotion: Emotion, verdict: Verdict, *, romance: bool) -> Event:

@@ -49,7 +49,11 @@ def _is_absorbed(turn: Finished) -> bool:
     if record.size != "chat" or record.event in ("good_news", "rapport"):
         return True
     playful = record.emotion and record.emotion.primary == "playful"
-    if playful or (record.safety and record.safety.in_story):
+    if (
+        playful
+        or (record.directive and record.directive.scene)
+        or (record.safety and record.safety.in_story)
+    ):
         return True
     said = [line.text for line in context.history if line.at and context.now - line.at < _ONE_GAME]
     said += (each.text for each in turn.burst)

@@ -26,7 +26,7 @@ from core.values import LingerError
 
 DEEPEST = 12
 _LABEL = re.compile(r"[^\x00-\x1f\ud800-\udfff]{0,200}")
-_FREE_TEXT = ("name", "speaker", "text")
+_FREE_TEXT = ("name", "speaker", "text", "secret")
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 _WALL_CLOCKS = ("start",)  # fields whose time has no zone on purpose
 
@@ -104,7 +104,9 @@ def _check(name: str, value: Any, depth: int = 0) -> None:
     elif isinstance(value, float):
         fine = math.isfinite(value)
     elif isinstance(value, int):
-        wide = depth or name.endswith(("id", "_by", "_from"))  # Other columns have 32 bits.
+        wide = depth or name.endswith(
+            ("id", "_by", "_from", "story")
+        )  # Other columns have 32 bits.
         fine = value.bit_length() < (63 if wide else 31)
     elif isinstance(value, datetime):
         fine = value.year in YEARS and (value.tzinfo is None) == (name in _WALL_CLOCKS)

@@ -14,6 +14,7 @@ from core.features.memory.facts import Claim
 from core.store.batches import batches
 from core.store.tables import Conversation, Message, Turn
 from core.store.tables.memory import Fact, MemoryProgress, Summary
+from core.store.tables.stories import StorySummary
 from core.understanding.arc import Arc
 
 # By table and id, whether a row leaves with the account that is parted.
@@ -35,7 +36,8 @@ def divide(session: Session, kept: Conversation, parting: Parting) -> Conversati
     if not any(leaves for rows in sides.values() for leaves in rows.values()):
         return None
     _drop_what_is_mixed(session, kept.id, sides, parting.linked_at)
-    same = {name: getattr(kept, name) for name in ("created_at", "mood", "arc", "history_from")}
+    shared = ("created_at", "mood", "arc", "history_from", "story")
+    same = {name: getattr(kept, name) for name in shared}
     new = Conversation(person_id=parting.person_id, persona=kept.persona, **same)
     session.add(new)
     session.flush()
@@ -111,10 +113,11 @@ def _drop_what_is_mixed(
         side: sorted(each for each, leaves in sides["message"].items() if leaves == side)
         for side in (False, True)
     }
-    stretches = select(Summary.id, Summary.first_id, Summary.last_id).where(*since_linked(Summary))
-    for each, first, last in run(stretches).all():
-        if all(bisect_left(ids, first) < bisect_right(ids, last) for ids in of_side.values()):
-            run(sql.delete(Summary).where(col(Summary.id) == each))
+    for table in map(table_of, (Summary, StorySummary)):
+        stretches = sql.select(table.c.id, table.c.first_id, table.c.last_id)
+        for each, first, last in run(stretches.where(*since_linked(table.c))).all():
+            if all(bisect_left(ids, first) < bisect_right(ids, last) for ids in of_side.values()):
+                run(sql.delete(table).where(table.c.id == each))
 
     said = select(col(Message.id), col(Message.at)).where(
         Message.conversation_id == conversation_id

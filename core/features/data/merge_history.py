@@ -33,7 +33,9 @@ def hold(session: Session, conversation: Conversation) -> None:
 
 def in_prompt(session: Session, conversation: Conversation) -> list[int]:
     lines = select(Message.id).where(
-        Message.conversation_id == conversation.id, Message.id >= conversation.history_from
+        Message.conversation_id == conversation.id,
+        Message.id >= conversation.history_from,
+        col(Message.story).is_not_distinct_from(conversation.story),
     )
     return sorted(session.exec(lines.order_by(col(Message.id).desc()).limit(HISTORY_LIMIT)))
 

@@ -48,11 +48,12 @@ def merge_conversation(kept: Conversation, other: Conversation) -> None:
     """The mood is that of the later talk, and the closeness the greater of the two."""
     if kept.last_heard_at is None:
         kept.mood, kept.arc, kept.created_at = other.mood, other.arc, other.created_at
+        kept.story = other.story
     else:
         later = max(kept, other, key=lambda side: side.last_heard_at or _LONG_AGO)
         intimacy = max(kept.mood.intimacy, other.mood.intimacy)
         kept.mood, kept.arc = later.mood.model_copy(update={"intimacy": intimacy}), later.arc
-        kept.created_at = min(kept.created_at, other.created_at)
+        kept.created_at, kept.story = min(kept.created_at, other.created_at), later.story
     kept.speaker_id = kept.person_id
     kept.last_heard_at = _latest(kept.last_heard_at, other.last_heard_at)
     kept.last_said_at = _latest(kept.last_said_at, other.last_said_at)

@@ -23,7 +23,7 @@ from core.store.tables import Account, Chat, Conversation, Due, Message, Outbox,
 from core.store.tables.analytics import Digest
 from core.store.tables.checkins import Checkin
 from core.store.tables.erasure import ErasureStep
-from core.store.tables.memory import Fact, MessageVector, Summary
+from core.store.tables.memory import Fact, MessageVector
 from core.turn.journal import without_words
 from core.turn.writes import VersionConflict
 from core.understanding.arc import Arc, without_concerns, without_feelings
@@ -191,13 +191,7 @@ def _scrub(session: Session, turns: Sequence[int]) -> None:
 def _release_messages(session: Session, step: Step) -> None:
     """A summary may have been written since the survey, and a reply may not have left yet."""
     run, ids = session.connection().execute, sorted(step.ids)
-    near = select(col(Summary.id), col(Summary.first_id), col(Summary.last_id)).where(
-        col(Summary.conversation_id) == step.conversation_id,
-        col(Summary.first_id) <= ids[-1],
-        col(Summary.last_id) >= ids[0],
-    )
-    if spoilt := [each for each, first, last in run(near) if spans(ids, first, last)]:
-        run(delete(Summary).where(col(Summary.id).in_(spoilt)))
+    drop_summaries(session, step.conversation_id, ids)
     replies = select(col(Message.turn_id)).where(
         col(Message.id).in_(ids), col(Message.role) == "companion"
     )
@@ -206,6 +200,19 @@ def _release_messages(session: Session, step: Step) -> None:
     if taken_back := [each for each, urgent in waiting if not urgent]:  # A crisis line still goes.
         these = update(Outbox).where(col(Outbox.id).in_(taken_back))
         run(these.values(state="expired", bubble=None))
+
+
+def drop_summaries(session: Session, conversation_id: int, messages: Sequence[int]) -> None:
+    """Those of a sitting or a story that cover one of these sorted ids."""
+    run = session.connection().execute
+    for table in tables_with("first_id", "last_id"):
+        near = select(table.c.id, table.c.first_id, table.c.last_id).where(
+            table.c.conversation_id == conversation_id,
+            table.c.first_id <= messages[-1],
+            table.c.last_id >= messages[0],
+        )
+        if spoilt := [each for each, first, last in run(near) if spans(messages, first, last)]:
+            run(delete(table).where(table.c.id.in_(spoilt)))
 
 
 def _release_turns(session: Session, step: Step) -> None:
@@ -237,8 +244,7 @@ def amended(session: Session, message: Message, today: date, arguments: str = ""
     If it is a command that kept a fact, its new ``arguments`` are kept in that fact's place.
     """
     run = session.connection().execute
-    spanning = (col(Summary.first_id) <= message.id, col(Summary.last_id) >= message.id)
-    run(delete(Summary).where(col(Summary.conversation_id) == message.conversation_id, *spanning))
+    drop_summaries(session, message.conversation_id, [message.id])
     wipe_log(session)
     run(delete(MessageVector).where(col(MessageVector.message_id) == message.id))
     drawn = delete(Fact).where(col(Fact.message_id) == message.id).returning(col(Fact.source))

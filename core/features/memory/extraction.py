@@ -17,10 +17,10 @@ from core.features.memory.shapes import (
 from core.features.memory.terms import is_character, terms
 from core.language.catalogue import languages
 from core.language.dates.days import days, without_times
+from core.language.narration import is_narrated
 from core.language.patterns import Match, Pattern, lines, words
 from core.language.statements import MAX_CHARACTERS, Clause, clauses
 from core.language.text import fold, has_chinese
-from core.safety.story import is_narrated
 from core.understanding.local.requests.memory_wishes import wishes_in
 
 MAX_CLAIMS = 8

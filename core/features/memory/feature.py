@@ -10,7 +10,6 @@ from core.features.memory.current_facts import keep
 from core.features.memory.extraction import (
     announces_a_text,
     extract,
-    in_doubt,
     is_fiction,
     named_since,
 )
@@ -19,6 +18,7 @@ from core.features.memory.query import parse
 from core.features.memory.recall import Recall
 from core.features.memory.remember import DELAY, JOB, remember
 from core.features.memory.requests import HANDLERS
+from core.language.narration import parts_of
 from core.safety.story import STORY_LAPSES
 from core.store.tables.memory import LedgerEntry
 from core.turn import due
@@ -27,17 +27,22 @@ from core.turn.features import Feature, Finished, Job, Services
 from core.turn.outcome import Recollection, Reply, words_of
 
 
-async def _recall(services: Services, context: TurnContext, text: str) -> Recollection:
-    return await services.shared(Recall).recollect(context, text)
+async def _recall(
+    services: Services, context: TurnContext, text: str, _: Recollection
+) -> Recollection:
+    """What a character says calls up nothing of the person's life."""
+    about = parts_of(text).aside if context.story else text
+    return await services.shared(Recall).recollect(context, about)
 
 
 def _after_turn(session: Session, services: Services, finished: Finished) -> Sequence[Reply]:
     context, turn = finished.context, finished.turn
-    verdict = turn.record.safety
+    verdict, directive = turn.record.safety, turn.record.directive
+    fiction = context.story or (directive and directive.scene)  # A scene may have just opened one.
     if (verdict and verdict.action != "allow") or finished.messages[0].refused:
         for message in finished.messages:
             message.recallable = False
-    elif turn.kind == "reply" and not finished.burst[-1].unasked:
+    elif turn.kind == "reply" and not (fiction or finished.burst[-1].unasked):
         _note(session, finished)
     if services.encoder or services.models.able(embedded=False):
         due.plan(session, context, JOB, context.now + DELAY, replace=False)
@@ -95,7 +100,7 @@ def _believed(
     ]
     if any(map(is_fiction, (words, *lately))) or (lately and announces_a_text(before)):
         return []
-    return in_doubt(claims) if context.persona.embodied else claims
+    return claims
 
 
 FEATURE = Feature(

@@ -341,7 +341,7 @@ class _Survey:
             parts = [fold(x["text"]) for x in of_bursts if x["turn_id"] == row.get("turn_id")]
             if (
                 any(row[name] in gone for name, gone in keys.items())
-                or (table.name == "summary" and spans(messages, row["first_id"], row["last_id"]))
+                or ("first_id" in table.c and spans(messages, row["first_id"], row["last_id"]))
                 or any(len(w) >= SHORTEST_PART and fold(w) in p for p in parts for w in words)
                 or (self._may_go(row) and mentions)
             ):

@@ -9,6 +9,7 @@ from core.features.memory.erasure import begin_whole
 from core.features.memory.survey import Erasure, survey_whole
 from core.features.reminders.stored import restore, spared
 from core.features.rewind.regenerate import can_say_again, last_talk, latest_turn
+from core.features.stories import stored as stories
 from core.language.catalogue import Text
 from core.store.store import wipe_log
 from core.store.tables import Message, Outbox, Turn
@@ -31,7 +32,10 @@ RESET = Text("All erased. We start from here.")
 def _their_last_turn(session: Session, call: CommandContext) -> Turn | None:
     """In a group, nobody can take back someone else's turn, or one that others have built on."""
     turn = latest_turn(session, call.context.conversation.id, ("reply", "command"))
-    return turn if turn and turn.person_id == call.context.person.id else None
+    theirs = turn and turn.person_id == call.context.person.id
+    return (
+        turn if turn and theirs and not stories.is_elsewhere(session, call.context, turn) else None
+    )
 
 
 def retry(session: Session, call: CommandContext) -> Reply:
@@ -67,7 +71,7 @@ def undo(session: Session, call: CommandContext) -> Reply:
             session, call.context, before, call.context.now
         )  # The undone turn was to answer both.
     # The prompt's history reaches back again, so that undoing can't leave it empty.
-    kept = select(Message.id).where(Message.conversation_id == conversation.id)
+    kept = select(Message.id).where(*stories.within(Message, conversation.id, conversation.story))
     oldest = session.exec(kept.order_by(col(Message.id).desc()).offset(9).limit(1)).first() or 0
     revise(
         session,
@@ -78,6 +82,7 @@ def undo(session: Session, call: CommandContext) -> Reply:
         erasures=conversation.erasures + 1,
         history_from=min(conversation.history_from, oldest),
     )
+    stories.after_undo(session, call.context, turn.record)
     return call.say(UNDONE)
 
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
+from core.language.narration import is_narrated
 from core.language.patterns import phrases
 from core.safety.concerns.state import GRAVEST_FIRST, Concerns, standing
 from core.safety.spelling import plain
-from core.safety.story import is_narrated
 from core.safety.verdict import CRISIS, DOUBT, Concern, Verdict
 from core.values import clamp
 

@@ -11,10 +11,19 @@ from core.understanding.local.requests import (
     memory,
     plans,
     reminders,
+    story,
 )
 from core.understanding.reading import Request
 
-RULES = (reminders.find, memory.find, drafts.find, contact.find, plans.find, look_up.find)
+RULES = (
+    reminders.find,
+    memory.find,
+    drafts.find,
+    contact.find,
+    plans.find,
+    look_up.find,
+    story.find,
+)
 
 
 def find_requests(
