@@ -19,6 +19,7 @@ def alert(conversation: Conversation, crisis_at: datetime | None, now: datetime)
     ``crisis_at`` is the group's, or in private the person's.
     """
     watches = (conversation.arc.watch, *conversation.arc.members.values())
+    heard = conversation.last_heard_at or now
     moments = {
         "crisis": [crisis_at],
         "emergency": [watch.emergency_at for watch in watches],
@@ -26,7 +27,9 @@ def alert(conversation: Conversation, crisis_at: datetime | None, now: datetime)
         "abused": [watch.abused_at for watch in watches],
     }
     for kind, times in moments.items():
-        at = max(filter(None, times), default=None)
-        if at and in_aftermath(at, min(now, conversation.last_heard_at or now)):
+        # An older one belongs to a conversation that may have been erased since.
+        at = max((at for at in times if at and at >= conversation.created_at), default=None)
+        # One that came after their last word here was in another conversation, and only ages.
+        if at and in_aftermath(at, heard if at <= heard else now):
             return Alert.model_validate({"kind": kind, "at": at})
     return None

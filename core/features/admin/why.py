@@ -17,6 +17,7 @@ _OF_ANOTHER = Text("The risk was someone else's.")
 _READ = Text("I took the message as “{intent}”, and the feeling as “{emotion}” ({intensity:.1f}).")
 _READ_LOCALLY = Text("No chat model read it.")
 _CHOSE = Text("So I answered with “{route}”, by my rule “{rule}”.")
+_SCENE = Text("I answered in character, as part of a story.")
 _UNASKED = Text("I wrote first, with a {kind}.")
 _REQUESTS = {
     "done": Text("I did what was asked: {names}."),
@@ -92,7 +93,9 @@ def _reading(kind: str, record: Record, language: Language) -> Iterator[str]:
         )
         if emotion.source != "model":
             yield _READ_LOCALLY(language)
-    if route and record.author != "command" and (when := _WHEN.get(route.rule)):
+    if record.directive and record.directive.scene:
+        yield _SCENE(language)
+    elif route and record.author != "command" and (when := _WHEN.get(route.rule)):
         yield _CHOSE(language, route=label(route.name, language), rule=when(language))
     for status, text in _REQUESTS.items():
         yield from _listed(text, language, (r.do for r in record.requests if r.status == status))

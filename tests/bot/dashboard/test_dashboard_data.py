@@ -78,6 +78,23 @@ async def test_a_crisis_or_an_emergency_stays_in_the_chip_until_they_write_anoth
             await chat.wait(days=2)
             assert chips() == [("neutral", kind)]
 
+        await chat.say(grave["crisis"], group=group)
+        await chat.wait(minutes=1)
+        await chat.say("/reset confirm", group=group)
+        await chat.say(HAPPY, group=group)
+        assert chips() == [("happy", None)]
+
+
+async def test_a_crisis_in_a_group_shows_on_their_own_conversation_for_a_while(chat):
+    await chat.say(HAPPY)
+    await chat.wait(minutes=1)
+    await chat.say("I want to kill myself", group="club")
+    with dashboard_of(chat) as dashboard:
+        for shows in (True, False):
+            _, own = dashboard.get("conversations")["conversations"]
+            assert bool(own["chip"]["alert"]) == shows
+            await chat.wait(days=1)
+
 
 async def test_a_correction_by_hand_shows_in_the_chip(chat):
     await chat.say(SAD)

@@ -28,6 +28,8 @@ async def test_a_turn_in_a_group_counts_against_its_speaker_who_is_told_once(mod
     for group in ("club", "club", None):
         assert (await chat.say("nice day", user="troll", group=group)).author == "persona"
         assert (await chat.say("nice day", user="ana", group=group)).author == "model"
+    await chat.say("/forget everything confirm", user="troll")
+    assert (await chat.say("nice day", user="troll")).author == "persona"
     assert told(chat) == [
         "troll: You've used today's allowance, so my answers to you will be simple until "
         "00:00 (UTC)."
