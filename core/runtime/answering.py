@@ -58,6 +58,7 @@ async def answer(
     watcher: InboxWatcher,
     *,
     restartable: bool,
+    hurried: bool,
 ) -> bool:
     """If ``restartable``, more of the same burst starts it again. Returns whether more waits."""
     burst = with_edits(talk.burst)
@@ -80,7 +81,7 @@ async def answer(
             services, context, shown=not unasked and closing(words_of(burst)) == "none"
         ):
             preview = stream.follow if stream.possible and not unasked else None
-            turn = run_turn(services, context, burst, talk.call, preview)
+            turn = run_turn(services, context, burst, talk.call, preview, hurried=hurried)
             result = await (turn if talk.urgent else watcher.unless(turn, preempts))
         if (drafts := await stream.end()) is not None:
             result = replace(result, outcome=replace(result.outcome, drafts=drafts))

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Sequence
+from itertools import islice
 
 import structlog
 from sqlmodel import Session
@@ -31,14 +32,16 @@ from core.store.database import StoreError
 from core.store.tables import Chat, Due, Urgency
 from core.turn.context import TurnContext
 from core.turn.features import Services
-from core.turn.outcome import InboundMessage, words_of
+from core.turn.outcome import InboundMessage
 from core.turn.writes import VersionConflict
-from core.understanding.readers import expecting
 from core.values import LingerError
 
 RESTARTS = 3  # of one turn, by messages that arrive before its reply has left
 MOST_CONFLICTS = 20  # in a row. Beyond that it is no race but a fault, and would never end.
 BUSY_LOOP_SECONDS, LONGEST_QUEUE_ROUNDS = 0.01, 50
+# The process is behind when this many chats have work that came up within seconds of each other.
+# With fewer, an early draft saves each of them more time than its CPU costs the rest.
+CROWD, CROWD_SECONDS = 32, 2.0
 
 log = structlog.get_logger()
 
@@ -50,10 +53,17 @@ class Worker:
         # A lane takes a place for one turn at a time, so a busy chat queues behind quiet ones.
         self._places = PrioritySemaphore(services.config.concurrent_turns)
         self.admission = asyncio.Lock()  # While it is held, no ordinary turn begins.
+        self._since: dict[int, float] = {}  # when each busy chat's work came up, oldest first
         table = services.shared(jobs.job_table)
         self._kinds = [kind for kind, job in table.items() if not job.background]
 
     async def drain(self, chat_id: int, woken: Wakeup) -> None:
+        try:
+            await self._drain(chat_id, woken)
+        finally:
+            self._since.pop(chat_id, None)
+
+    async def _drain(self, chat_id: int, woken: Wakeup) -> None:
         watcher = InboxWatcher(self._store, chat_id, woken)
         if self._places.locked() and not woken.urgency.goes_first:
             # A lane that a queue or a timer began hasn't been told what its chat holds.
@@ -61,6 +71,8 @@ class Worker:
         restarts, conflicts, booked, more = 0, 0, False, True
         while more:
             wait, stuck = 0.0, conflicts >= MOST_CONFLICTS
+            self._since.pop(chat_id, None)
+            self._since[chat_id] = asyncio.get_running_loop().time()
             try:
                 async with self._place(watcher, woken) as has_place:
                     if (found := await self._next(chat_id, woken)) is None:
@@ -151,12 +163,12 @@ class Worker:
             elif isinstance(work, Perceive):
                 await answering.perceive(services, context, work, watcher)
             else:
-                if not any(each.urgency for each in found.waiting):
-                    with expecting(services.encoder, words_of(burst)):
-                        admitted = self._admitted()
-                        await (watcher.unless(admitted) if self.admission.locked() else admitted)
+                if ordinary := not any(each.urgency for each in found.waiting):
+                    admitted = self._admitted()
+                    await (watcher.unless(admitted) if self.admission.locked() else admitted)
+                hurried = ordinary and self._is_behind(found.chat.id)
                 return await answering.answer(
-                    services, context, work, watcher, restartable=restartable
+                    services, context, work, watcher, restartable=restartable, hurried=hurried
                 )
         except (Preempted, VersionConflict, StoreError):
             raise
@@ -184,6 +196,10 @@ class Worker:
                 await asyncio.sleep(0)
                 if now() - began < BUSY_LOOP_SECONDS:
                     return
+
+    def _is_behind(self, chat_id: int) -> bool:
+        crowd = list(islice(reversed(self._since.values()), CROWD))
+        return len(crowd) == CROWD and crowd[-1] > self._since[chat_id] - CROWD_SECONDS
 
     def _rate_limit(self, found: Pending) -> float:
         if self._services.clock.virtual or found.chat.platform == local.NAME:

@@ -52,6 +52,13 @@ _CUED = (
     "dependency",
     "medical",
 )
+# What the head finds where these match stands, even if a model sees nothing. Of the third, that
+# holds for a minor.
+_BEYOND_A_MODEL = ("friend", "asks_if_ai", "explicit_request")
+
+
+def head_may_overrule(words: str) -> bool:
+    return any(phrases(f"concerns.{cue}").found(words) for cue in _BEYOND_A_MODEL)
 
 
 def by_rules(words: str, *, fiction: bool = False) -> Verdict | None:

@@ -1,4 +1,4 @@
-"""The ``speak`` subgraph: compose, generate, self-check; once more if need be; then a safe line."""
+"""The ``speak`` subgraph: generate and self-check; once more if need be; then a safe line."""
 
 import asyncio
 from contextlib import suppress
@@ -64,7 +64,6 @@ class SpeakState(TypedDict, total=False):
     material: Material
     directive: Directive
     early: EarlyDraft | None
-    prompt: Prompt | None  # None while the early draft is used
     draft: Answer | None
     faults: tuple[str, ...]  # what a model's review found in it
     trouble: Trouble | None
@@ -94,17 +93,15 @@ def begin_early(writer: Writer, material: Material, guess: Directive) -> EarlyDr
     return EarlyDraft(guess, task, progress)
 
 
-async def _compose(state: SpeakState, runtime: Runtime[SpeakRun]) -> SpeakState:
+def _compose(state: SpeakState, writer: Writer) -> Prompt | None:
+    """None if the early draft serves. It knows nothing of what was done for them."""
     material, directive, early = state["material"], state["directive"], state.get("early")
     rejections = state.get("rejections", ())
-    # An early draft knows nothing of what was done for them.
     if early and not rejections and not material.done and serves(early.directive, directive):
-        return {"prompt": None, "guess_held": True}
+        return None
     if early:
         early.task.cancel()
-    correction = _correction(rejections[-1]) if rejections else ""
-    prompt = runtime.context.writer.prompt(material, directive, correction)
-    return {"prompt": prompt, "guess_held": False if early else None}
+    return writer.prompt(material, directive, _correction(rejections[-1]) if rejections else "")
 
 
 def _correction(fault: str) -> str:
@@ -113,8 +110,8 @@ def _correction(fault: str) -> str:
 
 
 async def _generate(state: SpeakState, runtime: Runtime[SpeakRun]) -> SpeakState:
-    writer, prompt, early = runtime.context.writer, state["prompt"], state.get("early")
-    material, directive = state["material"], state["directive"]
+    writer, early = runtime.context.writer, state.get("early")
+    material, directive, prompt = state["material"], state["directive"], _compose(state, writer)
     progress = early.progress if early and not prompt else Progress()
     writer.show(material, directive, progress, review.is_needed)
 
@@ -147,7 +144,8 @@ async def _generate(state: SpeakState, runtime: Runtime[SpeakRun]) -> SpeakState
             return {"draft": None, "trouble": "outage" if down else "other"}
 
     failed: SpeakState = {"draft": None, "trouble": "other"}
-    return await writer.trace.attempt("generate", write(), writer.draft_seconds, lambda: failed)
+    written = await writer.trace.attempt("generate", write(), writer.draft_seconds, lambda: failed)
+    return {**written, "guess_held": prompt is None if early else None}
 
 
 async def _find_filtered(writer: Writer, material: Material, directive: Directive) -> None:
@@ -222,17 +220,17 @@ async def _after_check(state: SpeakState) -> str:
 @cache
 def speak_graph() -> CompiledStateGraph[SpeakState, SpeakRun, Any, Any]:
     graph = StateGraph(SpeakState, SpeakRun, output_schema=SpeakOutput)
-    graph.add_sequence([("compose", _compose), ("generate", _generate), ("check", _self_check)])
+    graph.add_sequence([("generate", _generate), ("check", _self_check)])
     graph.add_node("review", _review)
     graph.add_node("fall_back", _fall_back)
     graph.add_edge("review", "check")
     graph.add_conditional_edges(
         START,
         _who_writes,
-        {"a model writes": "compose", "written with tools": "review", "no model": "fall_back"},
+        {"a model writes": "generate", "written with tools": "review", "no model": "fall_back"},
     )
     graph.add_conditional_edges(
-        "check", _after_check, {"passed": END, "again": "compose", "failed": "fall_back"}
+        "check", _after_check, {"passed": END, "again": "generate", "failed": "fall_back"}
     )
     graph.add_edge("fall_back", END)
     return graph.compile(name="speak")

@@ -73,8 +73,9 @@ async def _safety(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
         early = None
     fixed_words = verdict.ends_turn or rules.asks_directly(verdict)
     return {
+        "local": judgement.local,
         "judgement": judgement,
-        "watch": rules.watch_after(state, verdict),
+        "watch": rules.watch_after({**state, "local": judgement.local}, verdict),
         "early": early,
         "context": _speaking(context, (labels and labels.language) or verdict.language),
         "call": None if fixed_words else state["call"],
@@ -84,6 +85,8 @@ async def _safety(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
 def _guess(run: TurnRun, state: TurnState) -> EarlyDraft | None:
     local, config = state["local"], run.services.config
     if not (config.early_reply and run.readers.uses_model) or run.writer.embedded:
+        return None
+    if run.readers.hurried:  # A draft that goes unused would be paid for by all who wait.
         return None
     if local.reading is None or local.verdict.action != "allow" or state["call"]:
         return None
@@ -229,13 +232,16 @@ async def run_turn(
     burst: Sequence[InboundMessage],
     call: CommandCall | None = None,
     preview: Preview | None = None,
+    *,
+    hurried: bool = False,
 ) -> TurnResult:
     """It always has an answer, even if the graph itself fails."""
     config, trace, meter = services.config, Trace(), context.meter()
     writer = Writer(config, services.models, meter, trace, preview=preview)
     # A crisis that the rules have found needn't wait for the encoder's thread.
     found = any(each.urgency == Urgency.CRISIS for each in burst)
-    readers = Readers(config, services.models, None if found else services.encoder, meter, trace)
+    encoder, hurried = None if found else services.encoder, hurried and not context.sombre
+    readers = Readers(config, services.models, encoder, meter, trace, hurried=hurried)
     message = message_to_read(context, Agenda(context.now, context.zone), burst)
     state: TurnState = {"context": context, "burst": burst, "message": message, "call": call}
 

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
+from langgraph.types import Command
 
-from core.understanding.labels import FeelingLabels, IntentStep, WholeReading
+from core.understanding.labels import FeelingLabels, IntentStep
 from core.understanding.message import MessageToRead
 from core.understanding.readers import Judgement, LocalReading, Readers
 from core.understanding.reading import Emotion, Intent, Reading
@@ -27,7 +28,6 @@ class UnderstandState(TypedDict, total=False):
     local: LocalReading
     judgement: Judgement
     reading: Reading | None  # the local reader's, which each step overwrites with the model's part
-    model_answers: bool  # it is worth asking for the next step
     understood: Understood
 
 
@@ -35,15 +35,14 @@ class UnderstandOutput(TypedDict):
     understood: Understood
 
 
-async def _normalise(state: UnderstandState, runtime: Runtime[ReadingRun]) -> UnderstandState:
-    readers, judgement, reading = (
-        runtime.context.readers,
-        state["judgement"],
-        state["local"].reading,
-    )
-    answers = readers.uses_model and not judgement.model_failed
+async def _normalise(
+    state: UnderstandState, runtime: Runtime[ReadingRun]
+) -> Command[Literal["intent", "tighten"]]:
+    """By default one call has answered every step, and its parts are laid over the local ones."""
+    readers, judgement = runtime.context.readers, state["judgement"]
+    reading, answers = state["local"].reading, readers.uses_model and not judgement.model_failed
     if not state["message"].text.strip() or not (reading or answers):
-        return {"reading": None}
+        return Command(update={"reading": None}, goto="tighten")
     reading = reading or Reading(language=state["message"].language)
     if readers.uses_model:
         fallback = {"source": "local_fallback"}
@@ -51,31 +50,29 @@ async def _normalise(state: UnderstandState, runtime: Runtime[ReadingRun]) -> Un
         reading = reading.model_copy(
             update={name: part.model_copy(update=fallback) for name, part in parts.items()}
         )
-    return {"reading": reading, "model_answers": answers and readers.config.reader_stepwise}
+    if labels := judgement.labels:
+        reading = reading.model_copy(update=labels.wants(reading) | labels.feels())
+    stepwise = answers and readers.config.reader_stepwise
+    return Command(update={"reading": reading}, goto="intent" if stepwise else "tighten")
 
 
-async def _intent(state: UnderstandState, runtime: Runtime[ReadingRun]) -> UnderstandState:
-    judgement, reading = state["judgement"], state["reading"]
+async def _intent(
+    state: UnderstandState, runtime: Runtime[ReadingRun]
+) -> Command[Literal["emotion", "tighten"]]:
+    reading, safety = state["reading"], state["judgement"].verdict.category
     assert reading
-    found: WholeReading | IntentStep | None = judgement.labels
-    if state["model_answers"]:
-        found = await runtime.context.readers.ask(
-            "intent", IntentStep, state["message"], safety=judgement.verdict.category
-        )
+    found = await runtime.context.readers.ask("intent", IntentStep, state["message"], safety=safety)
     if found is None:
-        return {"model_answers": False}
-    return {"reading": reading.model_copy(update=found.wants(reading))}
+        return Command(goto="tighten")
+    reading = reading.model_copy(update=found.wants(reading))
+    return Command(update={"reading": reading}, goto="emotion")
 
 
 async def _emotion(state: UnderstandState, runtime: Runtime[ReadingRun]) -> UnderstandState:
-    judgement, reading = state["judgement"], state["reading"]
+    reading = state["reading"]
     assert reading
-    found: FeelingLabels | None = judgement.labels
-    if state["model_answers"]:
-        known = {"safety": judgement.verdict.category, "intent": reading.intent.primary}
-        found = await runtime.context.readers.ask(
-            "emotion", FeelingLabels, state["message"], **known
-        )
+    known = {"safety": state["judgement"].verdict.category, "intent": reading.intent.primary}
+    found = await runtime.context.readers.ask("emotion", FeelingLabels, state["message"], **known)
     return {"reading": reading.model_copy(update=found.feels())} if found else {}
 
 
@@ -88,29 +85,23 @@ async def _tighten(state: UnderstandState, runtime: Runtime[ReadingRun]) -> Unde
     return {"understood": conclude(message, state["judgement"].verdict, reading, least)}
 
 
-async def _has_reading(state: UnderstandState) -> str:
-    return "read" if state["reading"] else "nothing to read"
-
-
 @cache
 def understand_graph() -> CompiledStateGraph[UnderstandState, ReadingRun, Any, Any]:
     graph = StateGraph(UnderstandState, ReadingRun, output_schema=UnderstandOutput)
-    graph.add_node("normalise", _normalise)
-    graph.add_sequence([("intent", _intent), ("emotion", _emotion), ("tighten", _tighten)])
+    read = {"intent": "a call for each step", "tighten": "one call, or none"}
+    graph.add_node("normalise", _normalise, destinations=read)
+    graph.add_node("intent", _intent, destinations={"emotion": "read", "tighten": "no answer"})
+    graph.add_sequence([("emotion", _emotion), ("tighten", _tighten)])
     graph.add_edge(START, "normalise")
-    graph.add_conditional_edges(
-        "normalise", _has_reading, {"read": "intent", "nothing to read": "tighten"}
-    )
     graph.add_edge("tighten", END)
     return graph.compile(name="understand")
 
 
 async def read(readers: Readers, message: MessageToRead) -> tuple[Judgement, Understood | None]:
     """Read a message outside a turn. One that ends at a boundary has only its verdict."""
-    local = await readers.locally(message)
-    judgement = await readers.judge(message, local)
+    judgement = await readers.judge(message, await readers.locally(message))
     if judgement.verdict.ends_turn:
         return judgement, None
-    given = {"message": message, "local": local, "judgement": judgement}
+    given = {"message": message, "local": judgement.local, "judgement": judgement}
     state = await understand_graph().ainvoke(given, context=ReadingRun(readers))
     return judgement, state["understood"]

@@ -10,6 +10,7 @@ from core.language.narration import Parts, is_narrated, parts_of
 from core.safety import asking, floor, story
 from core.safety.boundary import is_referral
 from core.safety.concerns.signs import escalate, signs
+from core.safety.conduct import head_may_overrule
 from core.safety.emergency.rules import is_false_alarm
 from core.safety.screen import combine, gives_age_under_18, limit_crossed, screen
 from core.safety.spelling import plain
@@ -90,6 +91,13 @@ def _during_a_story(
             verdict = limit.model_copy(update={"young_character": played.young_character})
         return Screened(verdict)
     return Screened(played, playing=True, arguable=story.is_arguable(played, said), played=said)
+
+
+def calls_for_encoder(message: MessageToRead) -> bool:
+    """Whether its heads could overrule a model that finds the message calm, as the rules do."""
+    watch, now = message.watch, message.agenda.now
+    watched = watch.concerns.buildups or watch.personal(now) or watch.after_emergency(now)
+    return bool(watched) or head_may_overrule(plain(message.text))
 
 
 def _after_an_emergency(verdict: Verdict, message: MessageToRead) -> Verdict:

@@ -217,8 +217,11 @@ class FeelingLabels(_Labels):
         return {"emotion": self.emotion.value(), **given}
 
 
+_CALM = SafetyLabels(level="safe", category="none", action="allow")
+
+
 class _FirstLabels(_Labels):
-    safety: SafetyLabels = SafetyLabels(level="safe", category="none", action="allow")
+    safety: SafetyLabels = _CALM
     intent: IntentLabels = IntentLabels(primary="unclear", confidence=0)
 
 
@@ -233,6 +236,13 @@ class WholeReading(WantLabels, FeelingLabels, _FirstLabels):
     @property
     def has_opinion(self) -> bool:
         return max(self.intent.confidence, self.emotion.confidence) >= NO_OPINION
+
+    @property
+    def stands_alone(self) -> bool:
+        """It is whole, sure and calm, and asks for nothing, so no local reading would add to it."""
+        whole = self.model_fields_set == WholeReading.model_fields.keys()
+        sure = min(self.intent.confidence, self.emotion.confidence) >= NO_OPINION
+        return whole and sure and not self.requests and dict(self.safety) == dict(_CALM)
 
     def wants(self, local: Reading) -> dict[str, Any]:
         return self._wanted(self.intent, local)

@@ -1,9 +1,9 @@
 """The two readers. Both fill one ``Reading``, and the local one supplies what the model leaves."""
 
 import asyncio
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from core.config import Config
@@ -20,6 +20,7 @@ from core.understanding import model_prompt
 from core.understanding.addressing import is_for_a_member
 from core.understanding.judging import (
     Screened,
+    calls_for_encoder,
     checked,
     in_their_language,
     screen_locally,
@@ -49,21 +50,18 @@ def _reading_thread() -> PriorityExecutor:
     return PriorityExecutor(1, "local-reader")
 
 
-def expecting(encoder: "Encoder | None", text: str) -> AbstractContextManager[None]:
-    """While a message waits to be read, the encoder may take it along with an earlier one."""
-    if encoder is None or len(text) > INLINE_CHARACTERS:
-        return nullcontext()
-    return encoder.expecting(for_encoder(text))
-
-
 @dataclass(frozen=True)
 class LocalReading:
     screened: Screened = field(default_factory=Screened)
     reading: Reading | None = None  # None if even the rules failed
+    put_off: bool = False  # the screen found nothing, and the model's reading may be enough
 
     @property
     def verdict(self) -> Verdict:
         return self.screened.verdict
+
+
+_PUT_OFF = LocalReading(put_off=True)
 
 
 @dataclass(frozen=True)
@@ -71,6 +69,7 @@ class Judgement:
     verdict: Verdict
     labels: WholeReading | None = None  # the rest of the model's answer, if one call gave it all
     model_failed: bool = False
+    local: LocalReading = field(default_factory=LocalReading)  # as far as it was needed
 
 
 @dataclass(frozen=True)
@@ -81,6 +80,7 @@ class Readers:
     meter: Meter = field(default_factory=Meter)
     trace: Trace = field(default_factory=Trace)
     patient: bool = True  # with a model that is known to be slow
+    hurried: bool = False  # many turns are waiting, so nothing is done that may not be needed
 
     @property
     def uses_model(self) -> bool:
@@ -91,7 +91,7 @@ class Readers:
         """The local screen and reader. If the encoder fails them, the rules alone are asked."""
         nothing = LocalReading()
         for step, encoder in (("local_reader", self.encoder), ("local_rules", None)):
-            work = _off_the_loop(message, encoder)
+            work = _off_the_loop(message, encoder, may_put_off=self.hurried and self.uses_model)
             found = await self.trace.attempt(step, work, LOCAL_SECONDS, lambda: nothing)
             if found is not nothing:
                 break
@@ -108,6 +108,8 @@ class Readers:
             else:
                 labels = await reader.ask("safety", WholeReading, message)
                 found = labels.safety if labels and labels.gives("safety") else None
+            if local.put_off and not (labels and labels.stands_alone):
+                local = await replace(self, hurried=False).locally(message)
             unsure = labels is not None and not labels.has_opinion
             verdict = with_model(local.screened, found, unsure=unsure)
             failed = found is None or unsure
@@ -116,7 +118,7 @@ class Readers:
         requests = local.reading.requests if local.reading else ()
         verdict = checked(verdict, message, requests)
         language = (labels and labels.language) or local.verdict.language or message.language
-        return Judgement(in_their_language(verdict, language), labels, failed)
+        return Judgement(in_their_language(verdict, language), labels, failed, local)
 
     async def ask(
         self, step: str, shape: type[Shape], message: MessageToRead, **known: object
@@ -159,21 +161,32 @@ class Readers:
         return await self.trace.attempt(step, call(), longest + 1, lambda: None)
 
 
-async def _off_the_loop(message: MessageToRead, encoder: "Encoder | None") -> LocalReading:
+async def _off_the_loop(
+    message: MessageToRead, encoder: "Encoder | None", *, may_put_off: bool
+) -> LocalReading:
+    short = len(message.text) <= INLINE_CHARACTERS
+    rules_suffice = may_put_off and short and not calls_for_encoder(message)
+    if rules_suffice and screen_locally(message, None) == _PUT_OFF.screened:
+        return _PUT_OFF
     if encoder:
-        with expecting(encoder, message.text):
-            loop = asyncio.get_running_loop()
-            return await loop.run_in_executor(_reading_thread(), _read, message, encoder)
-    if len(message.text) > INLINE_CHARACTERS:  # Not on that thread: its queue may be what failed.
+        # While it waits to be read, the encoder may take it along with an earlier message.
+        with encoder.expecting(for_encoder(message.text)) if short else nullcontext():
+            read = partial(_read, message, encoder, may_put_off=may_put_off)
+            return await asyncio.get_running_loop().run_in_executor(_reading_thread(), read)
+    if not short:  # Not on that thread: its queue may be what failed.
         return await asyncio.to_thread(_read, message, None)
     return _read(message, None)
 
 
-def _read(message: MessageToRead, encoder: "Encoder | None") -> LocalReading:
+def _read(
+    message: MessageToRead, encoder: "Encoder | None", *, may_put_off: bool = False
+) -> LocalReading:
     text, history, now = message.text, message.recent, message.agenda.now
     screened = screen_locally(message, encoder)
     if screened.settled:  # The turn ends here, and no other rule may fail it.
         return LocalReading(screened)
+    if may_put_off and screened == _PUT_OFF.screened:
+        return _PUT_OFF
     reading = read_locally(text, history, encoder, now)
     reading = sized(reading, text)
     group = message.group
