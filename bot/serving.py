@@ -127,9 +127,12 @@ def _watched(
 async def _listen(engine: Engine, adapters: Sequence[Adapter]) -> None:
     services = engine.services
     admins = await services.store.run(lambda s: permissions.admin_accounts(s, services.config))
-    if not admins:
+    if unclaimed := await services.store.run(lambda s: permissions.unclaimed(s, services)):
+        where = " and on ".join(name.title() for name in unclaimed)
         code = await services.store.run(lambda s: permissions.issue_code(s, services, "pair"))
-        print(f"\nTo become its admin, send your bot this code: {code}\n", file=sys.stderr)
+        print(
+            f"\nTo become its admin on {where}, send your bot this code: {code}\n", file=sys.stderr
+        )
     await first_of(
         *(
             adapter.listen(engine.reception, MENU, [u for p, u in admins if p == adapter.name])

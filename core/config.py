@@ -70,7 +70,7 @@ class Access(Section):
     )
     allow: str = setting(
         "",
-        "Who may chat: ids of people or groups as in `ADMINS`, or `everyone`",
+        "Who may chat: people, groups, servers, channels or roles, as in `ADMINS`, or `everyone`",
         shown="admins, and those they invite",
     )
     messages_per_minute: float = setting(

@@ -79,7 +79,9 @@ async def _run(
         call = await watcher.unless(call.authorise(services, asked_in, message))
     command = call.command
     context, chat = asked_in, asked_in.chat
-    if chat.group and (command.private or (command.admin and not command.moderator)):
+    if chat.group and (
+        command.private or (command.admin and not (command.moderator or command.public))
+    ):
         place = await services.store.run(lambda s: _place(s, services, asked_in, message, call))
         if place is None:
             await _run(services, asked_in, inbound, refusal(IN_PRIVATE), watcher)

@@ -9,6 +9,8 @@ from typing import Literal
 from core.features.access.permissions import looks_like_code
 from core.language.answers import is_confirmation, without_confirmation, yes_or_no
 from core.language.catalogue import Text
+from core.language.patterns import words
+from core.language.text import fold
 from core.store.tables import Chat, Due, Urgency
 from core.turn import commands
 from core.turn.commands import CommandCall, look_up, parse, refusal
@@ -32,6 +34,7 @@ class SenderRights:
     allowed: bool = True
     admin: bool = False
     has_code: bool = False  # they aren't let in yet, but this message is a code that would do it
+    has_data: bool = False  # they aren't allowed, but once were
 
 
 @dataclass(frozen=True)
@@ -105,7 +108,8 @@ def dispatch(
     first = next_message(waiting)
     message, urgent = first.message, is_crisis(first)
     if not sender.allowed and (urgent or chat.group or not sender.has_code):
-        return PassiveMessage(first, "stranger")
+        call = None if urgent else _for_own_data(chat, first, sender, table, now)
+        return RunCommand(first, call) if call else PassiveMessage(first, "stranger")
     if not urgent and (message.edited or not message.addressed):
         return PassiveMessage(first, "edit" if message.edited else "overheard")
 
@@ -125,9 +129,34 @@ def dispatch(
         return Perceive(burst)
     if chat.taken_by not in (None, sender.person_id) and not urgent:
         burst = _with_its_edits(burst)
-        words = with_edits(burst)[0].text
-        return Talk(burst, CommandCall(table["human"], words, relayed=True))
+        said = with_edits(burst)[0].text
+        return Talk(burst, CommandCall(table["human"], said, relayed=True))
     return Talk(burst, urgent=urgent)
+
+
+def _for_own_data(
+    chat: Chat,
+    first: InboundMessage,
+    sender: SenderRights,
+    table: Mapping[str, Command],
+    now: datetime,
+) -> CommandCall | None:
+    """What is left to someone who is shut out. None of it needs a model or shows in a group."""
+    message = first.message
+    in_public = chat.group and not message.private_token
+    if not sender.has_data or in_public or message.edited or message.attachments:
+        return None
+    if (call := _command(chat, first, sender, table, now)) is None:
+        return None
+    name, args = call.command.name, fold(call.args)
+    if (
+        name in ("export", "privacy")
+        or (name == "forget" and args in words("memory_requests.everything_words"))
+        or (name == "persona" and not chat.group and args.startswith("remove "))
+        or call.command.description in (commands.CANCELLED, commands.EXPIRED)
+    ):
+        return unless_stale(call) if first.overtaken else call
+    return None
 
 
 def unless_stale(call: CommandCall) -> CommandCall:

@@ -10,6 +10,7 @@ from sqlalchemy import bindparam, exists, update
 from sqlmodel import Session, col, select
 
 from core.delivery.messages import LONGEST_TEXT, Address, Cue, Incoming
+from core.features.access import permissions
 from core.features.memory import erasure
 from core.graphs import Trace
 from core.language.text import clean, is_traditional
@@ -133,7 +134,12 @@ class Receiver:
         # If a message came under the new id first, that chat is the one that carries on.
         taken = select(Chat.id).where(Chat.platform == address.platform, Chat.chat == chat)
         moved = update(Chat).where(*_threads_of(address), ~exists(taken.correlate(None)))
-        await self._store.run(lambda session: session.exec(moved.values(chat=chat)))
+
+        def move(session: Session) -> None:
+            session.exec(moved.values(chat=chat))
+            permissions.move(session, address.platform, address.chat, chat)
+
+        await self._store.run(move)
 
     async def rate(self, address: Address, message_id: str, user: str, rating: int) -> None:
         """Only the person who was answered can rate the answer."""

@@ -5,7 +5,7 @@ from datetime import timedelta
 from sqlmodel import Session
 
 from core.delivery.messages import Cue, Incoming
-from core.features.access.permissions import TURNED_AWAY
+from core.features.access import permissions
 from core.language.catalogue import Language
 from core.language.detection import detect
 from core.routing.joining import NEXT_TRY
@@ -15,7 +15,7 @@ from core.safety.boundary import boundary_reply, is_referral
 from core.safety.lines import region_of
 from core.safety.verdict import Verdict
 from core.store import tallies
-from core.store.tables import Chat, Message, Person
+from core.store.tables import Account, Chat, Message, Person
 from core.turn import group
 from core.turn.commands import parse
 from core.turn.context import TurnContext, is_story
@@ -41,7 +41,7 @@ async def see_to(services: Services, chat: Chat, person: Person, passive: Passiv
             return
         inbox.finish(session, [inbound])
         if stranger:
-            _turn_away(session, services, chat, inbound.message, verdict)
+            _turn_away(session, services, chat, person, inbound.message, verdict)
         else:
             overhear(session, services, chat, person.id, inbound)
 
@@ -67,11 +67,18 @@ def referral(
 
 
 def _turn_away(
-    session: Session, services: Services, chat: Chat, message: Incoming, verdict: Verdict
+    session: Session,
+    services: Services,
+    chat: Chat,
+    person: Person,
+    message: Incoming,
+    verdict: Verdict,
 ) -> None:
     """Nothing that a stranger writes is kept, but one in danger is still pointed to help."""
     now, language = services.clock.now(), detect(message.text[:2000], message.language or "en")
-    region = region_of(None, services.config.region, services.config.timezone)
+    # A group isn't told where they live.
+    country, zone = (None, None) if chat.group else (person.region, person.timezone)
+    region = region_of(country, services.config.region, zone or services.config.timezone)
     line = referral(services, verdict, chat, language, region)
     if line and (message.addressed or verdict.ends_turn):
         send_reply(session, services, chat, message, "reply", Reply(line), urgent=True)
@@ -79,7 +86,20 @@ def _turn_away(
             tallies.count(session, tallies.REFERRALS, now)
     told = chat.turned_away_at and now - chat.turned_away_at < TURN_AWAY_EVERY
     if message.addressed and (message.private_token or not told):
-        text = TURNED_AWAY(language, account=f"{chat.platform}:{message.user}")
+        account = session.get_one(Account, (chat.platform, message.user))
+        blocked, in_public = (
+            permissions.is_blocked(account, chat),
+            chat.group and not message.private_token,
+        )
+        if blocked and in_public:  # Any answer would let them go on disturbing the group.
+            return
+        text = (
+            permissions.BLOCKED(language)
+            if blocked
+            else permissions.TURNED_AWAY(language, account=account.id)
+        )
+        if not in_public and permissions.has_data(session, account):
+            text += f"\n{permissions.OWN_DATA(language)}"
         send_reply(session, services, chat, message, "notice", Reply(text))
         change(session, chat, turned_away_at=now)
 

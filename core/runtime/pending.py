@@ -1,7 +1,7 @@
 """Reading from the store what dispatch decides on, and what its chosen work starts from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import bindparam
 from sqlmodel import Session, col, select
@@ -9,6 +9,7 @@ from sqlmodel import Session, col, select
 from core.delivery.messages import Incoming
 from core.features.access import permissions
 from core.language.answers import is_confirmation
+from core.language.catalogue import SOURCE, shipped
 from core.runtime import inbox, jobs
 from core.runtime.dispatch import (
     Erase,
@@ -22,7 +23,7 @@ from core.runtime.dispatch import (
 )
 from core.store.accounts import account_of
 from core.store.database import get
-from core.store.tables import Chat, Due, Person, Urgency
+from core.store.tables import Account, Chat, Due, Person, Urgency
 from core.turn.commands import parse
 from core.turn.context import TurnContext
 from core.turn.features import CANCEL_BUTTON, Services
@@ -60,18 +61,14 @@ def next_in(
     session: Session, services: Services, chat_id: int, kinds: Sequence[str]
 ) -> Pending | None:
     """``kinds`` are those of the jobs that run in a chat's lane."""
-    config, now, chat = services.config, services.clock.now(), get(session, Chat, chat_id)
+    now, chat = services.clock.now(), get(session, Chat, chat_id)
     if chat is None or chat.platform not in services.platforms:
         return None
     due = sender = None
     if waiting := inbox.waiting(session, chat_id):
         message = next_message(waiting).message
         account, person = account_of(session, chat.platform, message.user, now, message.language)
-        allowed = permissions.is_allowed(config, account, chat)
-        if allowed and message.handle and message.handle != account.handle:
-            account.handle = message.handle
-        has_code = not allowed and _lets_in(session, services, chat, message)
-        sender = SenderRights(person.id, allowed, permissions.is_admin(config, account), has_code)
+        sender = _rights(session, services, chat, account, message)
     else:
         due = session.exec(_DUE, params={"chat": chat_id, "now": now, "kinds": kinds}).first()
 
@@ -88,7 +85,23 @@ def next_in(
     context = load_context(session, services, chat, person, admin=sender.admin)
     if isinstance(work, Talk) and is_aside(context, work.burst[0]):
         work = PassiveMessage(work.burst[0], "overheard")
+    if not (sender.allowed or shipped(context.language)):  # A model would have to translate.
+        context = replace(context, language=SOURCE)
     return Pending(work, chat, person, context, waiting)
+
+
+def _rights(
+    session: Session, services: Services, chat: Chat, account: Account, message: Incoming
+) -> SenderRights:
+    if permissions.meet(services.config, account, chat, message):
+        return SenderRights(account.person_id, admin=permissions.is_admin(services.config, account))
+    blocked = permissions.is_blocked(account, chat)
+    return SenderRights(
+        account.person_id,
+        allowed=False,
+        has_code=not blocked and _lets_in(session, services, chat, message),
+        has_data=message.addressed and permissions.has_data(session, account),
+    )
 
 
 def _lets_in(session: Session, services: Services, chat: Chat, message: Incoming) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import structlog
@@ -163,6 +164,9 @@ class Worker:
             elif isinstance(work, Perceive):
                 await answering.perceive(services, context, work, watcher)
             else:
+                if work.call:
+                    call = await work.call.authorise(services, context, burst[0].message)
+                    work = replace(work, call=call)
                 if ordinary := not any(each.urgency for each in found.waiting):
                     admitted = self._admitted()
                     await (watcher.unless(admitted) if self.admission.locked() else admitted)

@@ -95,6 +95,7 @@ class Command:
     moderator: bool = False
     moderated: bool = False  # it is for anyone, but does more where ``call.moderator`` is true
     to_others: Text | None = None  # for an admin's, what anyone else is told in place of "unknown"
+    public: bool = False  # an admin's command that is answered in the group, for all to see
     who: bool = False  # its arguments may begin with a WHO, for which Discord offers its picker
     private: bool = False  # never shown to a group; where it can be hidden, runs as if in private
     chatless: bool = False  # private, but needs no private chat to run in

@@ -15,7 +15,9 @@ from core.language.catalogue import Text
 from core.values import LingerError
 
 ANA, BEN, CHEN = 5_000_000_001, 5_000_000_002, 5_000_000_003  # too big for 32 bits, like real ids
-NAMES = {ANA: "Ana", BEN: "Ben", CHEN: "小陈"}
+TROLL, MEMBERS = 5_000_000_004, range(5_000_000_101, 5_000_000_121)
+NAMES = {ANA: "Ana", BEN: "Ben", CHEN: "小陈", TROLL: "Trolly"}
+NAMES |= {user: f"Member {user % 100}" for user in MEMBERS[2:]}  # The first two are both Sam.
 MENU = (
     MenuEntry("help", Text("List the commands")),
     MenuEntry("timezone", Text("Set your time zone"), takes_text=True),

@@ -22,6 +22,9 @@ from tests.support.chat_server import NAMES, ChatServer, Sent, picture, until
 
 TOKEN = "loopback.discord.SECRET"
 BOT, GUILD, ROLE, CHANNEL, THREAD = 4200, 7000, 7001, 7002, 7003
+SECOND_CHANNEL, MODS, FANS, OTHER_GUILD, OTHER_CHANNEL = 7004, 7005, 7006, 7100, 7101
+GUILDS = {CHANNEL: GUILD, THREAD: GUILD, SECOND_CHANNEL: GUILD, OTHER_CHANNEL: OTHER_GUILD}
+KICK_MEMBERS = 1 << 1
 EPHEMERAL, LOADING, VOICE, MESSAGE_CONTENT = 1 << 6, 1 << 7, 1 << 13, 1 << 15
 
 
@@ -33,6 +36,36 @@ def person(user, **more):
 
 def member(user):
     return {"user": person(user), "roles": [], "flags": 0}
+
+
+def channel_of(chat):
+    channel = {"id": str(chat), "guild_id": str(GUILDS[chat]), "type": 0, "position": 0}
+    if chat != THREAD:
+        return {**channel, "name": "games" if chat == SECOND_CHANNEL else "general"}
+    since = "2026-01-01T00:00:00+00:00"
+    state = {"archived": False, "auto_archive_duration": 60, "archive_timestamp": since}
+    thread = {"type": 11, "name": "plans", "parent_id": str(CHANNEL), "owner_id": "1"}
+    return {**channel, **thread, "message_count": 0, "member_count": 0, "thread_metadata": state}
+
+
+def guild_of(guild):
+    roles = [{"id": str(guild), "name": "@everyone"}]
+    if guild == GUILD:
+        roles += [
+            {"id": str(ROLE), "name": "Mira", "tags": {"bot_id": str(BOT)}},
+            {"id": str(MODS), "name": "Mods", "permissions": str(KICK_MEMBERS)},
+            {"id": str(FANS), "name": "Fans"},
+        ]
+    places = [channel_of(chat) for chat in GUILDS if GUILDS[chat] == guild]
+    return {
+        "id": str(guild),
+        "name": "Club" if guild == GUILD else "Elsewhere",
+        "unavailable": False,
+        "roles": roles,
+        "members": [{**member(BOT), "nick": "小满"}],
+        "channels": [each for each in places if "parent_id" not in each],
+        "threads": [each for each in places if "parent_id" in each],
+    }
 
 
 def answer(body, status=200, **headers):
@@ -70,10 +103,12 @@ class Interaction:
 
 class DiscordServer(ChatServer):
     name, token, group, mention = "discord", TOKEN, CHANNEL, f"<@{BOT}>"
+    elsewhere, community = OTHER_CHANNEL, GUILD  # another server's channel, and this server
 
     def __init__(self):
         super().__init__()
         self.history = defaultdict(list)
+        self.moderators, self.fans = set(), set()  # who has each of these roles in GUILD
         self.commands, self.interactions, self.files = {}, {}, {}
         self.identified = self.resumed = 0
         self.content_granted = False  # the portal's switch for the Message Content intent
@@ -112,6 +147,8 @@ class DiscordServer(ChatServer):
                 web.patch(channel + "/messages/{id}", self._change_message),
                 web.delete(channel + "/messages/{id}", self._change_message),
                 web.put(channel + "/messages/{id}/reactions/{emoji}/@me", self._add_reaction),
+                web.get(api + "/guilds/{guild}", self._get_guild),
+                web.get(api + "/guilds/{guild}/members/{user}", self._get_member),
                 web.post(channel + "/typing", self._typing),
             ]
         )
@@ -145,7 +182,7 @@ class DiscordServer(ChatServer):
         return user + 1000
 
     def address(self, chat):
-        return Address(platform="discord", chat=str(chat), group=chat in (CHANNEL, THREAD))
+        return Address(platform="discord", chat=str(chat), group=chat in GUILDS)
 
     # What people do
 
@@ -167,10 +204,11 @@ class DiscordServer(ChatServer):
             parent = self._find(reply_to)
             reference = {"message_id": parent["id"], "channel_id": str(chat)}
             more |= {"type": 19, "message_reference": reference, "referenced_message": parent}
-            more["mentions"] = [parent["author"]]
+            more["mentions"] = [parent["author"], *self._message({}, chat, text)["mentions"]]
         message = self._message(more.pop("author", person(user)), chat, text, **more)
         self.history[chat].append(message)
-        self.dispatch("MESSAGE_CREATE", self._in_place(chat, self._as_shown(message)))
+        live = {"member": self._member(user, GUILDS[chat])} if chat in GUILDS else {}
+        self.dispatch("MESSAGE_CREATE", self._in_place(chat, self._as_shown(message) | live))
         return int(message["id"])
 
     def upload(self, name, data, content_type, **more):
@@ -226,10 +264,17 @@ class DiscordServer(ChatServer):
         name = "MESSAGE_REACTION_REMOVE" if remove else "MESSAGE_REACTION_ADD"
         self.dispatch(name, self._in_place(sent.chat, event))
 
-    def command(self, user, text, chat=None):
+    def tag(self, user):
+        return f"<@{user}>"
+
+    def command(self, user, text, chat=None, picked=None):
         name, _, rest = text[1:].partition(" ")
         options = [{"name": "text", "type": 3, "value": rest}] if rest else []
         data = {"id": "1", "name": name, "type": 1, "options": options}
+        if picked:
+            assert any(option["type"] == 6 for option in self.commands[name]["options"])
+            options.append({"name": "who", "type": 6, "value": str(picked)})
+            data["resolved"] = {"users": {str(picked): person(picked)}}
         return self._interact(user, chat or self.private(user), type=2, data=data)
 
     def press(self, user, sent, label):
@@ -245,12 +290,21 @@ class DiscordServer(ChatServer):
         event = {"id": str(number), "application_id": str(BOT), "token": f"token{number}"}
         event |= {"version": 1, "attachment_size_limit": 10 << 20, "channel_id": str(chat)}
         event |= {"locale": "en-US", "channel": {"id": str(chat), "type": 0 if group else 1}}
-        event |= {"member": member(user)} if group else {"user": person(user)}
+        if group:
+            event["channel"], them = channel_of(chat), self._member(user, GUILDS[chat])
+            rights = KICK_MEMBERS if str(MODS) in them["roles"] else 0
+            event["member"] = {**them, "permissions": str(rights)}
+        else:
+            event["user"] = person(user)
         self.dispatch("INTERACTION_CREATE", self._in_place(chat, event | fields))
         return interaction
 
+    def _member(self, user, guild):
+        held = {MODS: self.moderators, FANS: self.fans} if guild == GUILD else {}
+        return {**member(user), "roles": [str(role) for role in held if user in held[role]]}
+
     def _in_place(self, chat, event):
-        return {**event, "guild_id": str(GUILD)} if self.address(chat).group else event
+        return {**event, "guild_id": str(GUILDS[chat])} if self.address(chat).group else event
 
     def _as_shown(self, message):
         """Without the intent, a server's messages are blank unless they mention the bot."""
@@ -324,14 +378,14 @@ class DiscordServer(ChatServer):
         self.identified += 1
         self._session, self._events, self._intents = f"s{self.identified}", [], data["intents"]
         self._socket, self._outbound = socket, asyncio.Queue()
-        ready = {"user": person(BOT), "guilds": [{"id": str(GUILD), "unavailable": True}]}
+        ready = {
+            "user": person(BOT),
+            "guilds": [{"id": str(each), "unavailable": True} for each in (GUILD, OTHER_GUILD)],
+        }
         ready |= {"session_id": self._session, "resume_gateway_url": self._gateway_url}
         self.dispatch("READY", ready)
-        role = {"id": str(ROLE), "name": "Mira", "tags": {"bot_id": str(BOT)}}
-        guild = {"id": str(GUILD), "name": "Club", "unavailable": False, "roles": [role]}
-        guild["members"] = [{**member(BOT), "nick": "小满"}]
-        guild["channels"] = [{"id": str(CHANNEL), "type": 0, "name": "general", "position": 0}]
-        self.dispatch("GUILD_CREATE", guild)
+        for each in (GUILD, OTHER_GUILD):
+            self.dispatch("GUILD_CREATE", guild_of(each))
         return True
 
     # REST
@@ -353,6 +407,12 @@ class DiscordServer(ChatServer):
 
     async def _me(self, request):
         return answer(person(BOT))
+
+    async def _get_guild(self, request):
+        return answer(guild_of(int(request.match_info["guild"])))
+
+    async def _get_member(self, request):
+        return answer(self._member(*(int(request.match_info[key]) for key in ("user", "guild"))))
 
     async def _application(self, request):
         about = {"id": str(BOT), "name": "Mira", "description": "", "icon": None, "verify_key": ""}

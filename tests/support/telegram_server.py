@@ -38,20 +38,31 @@ def bad(description):
 
 def person(user, language="en"):
     name = NAMES.get(user, "Sam")
-    return {"id": user, "is_bot": False, "first_name": name, "language_code": language}
+    return {"id": user, "is_bot": False, "first_name": name, "language_code": language} | {
+        "username": f"u{user}"
+    }
 
 
 def chat_of(chat):
-    return {"id": chat, "type": "private" if chat > 0 else "supergroup"}
+    return {"id": chat} | (
+        {"type": "private"}
+        if chat > 0
+        else {
+            "type": "supergroup",
+            "title": "Club" if chat == TelegramServer.group else "Elsewhere",
+        }
+    )
 
 
 class TelegramServer(ChatServer):
     name, token, group, mention = "telegram", TOKEN, -1001234567890, "@mira_bot"
+    elsewhere, community = -1009, group  # another group, and what ALLOW calls this one
 
     def __init__(self):
         super().__init__()
         self.pending = []  # updates that no poll has confirmed
         self.calls = Counter()
+        self.moderators = set()  # of ``group``
         self.menus, self.files, self.migrated = {}, {}, {}
         self.webhook, self.webhook_info = {}, {}
         self.answered, self.cleared = [], []
@@ -108,8 +119,18 @@ class TelegramServer(ChatServer):
         self.push(message=message)
         return message["message_id"]
 
-    def command(self, user, text, chat=None):
-        return self.say(user, text, chat)
+    def command(self, user, text, chat=None, picked=None, **content):
+        """``picked`` is mentioned by name after the command's first word."""
+        if picked:
+            name, _, rest = text.partition(" ")
+            shown = person(picked)["first_name"]
+            text = f"{name} {shown} {rest}".strip()
+            where = {"offset": len(name) + 1, "length": length(shown)}
+            content["entities"] = [{"type": "text_mention", "user": person(picked), **where}]
+        return self.say(user, text, chat, **content)
+
+    def tag(self, user):
+        return f"@u{user}"
 
     def upload(self, data, **fields):
         name = f"file{len(self.files)}"
@@ -202,6 +223,11 @@ class TelegramServer(ChatServer):
                 if (name := params["file_id"]) not in self.files:
                     raise bad("invalid file_id")
                 return {"file_id": name, "file_unique_id": name, "file_path": name}
+            case "getChatMember":
+                user = int(params["user_id"])
+                owner = user in self.moderators and self._open_chat(params) == self.group
+                status = {"status": "creator", "is_anonymous": False} if owner else {}
+                return {"status": "member", "user": person(user), **status}
             case "getWebhookInfo":
                 info = {"url": self.webhook.get("url", ""), "has_custom_certificate": False}
                 return {**info, "pending_update_count": 0, **self.webhook_info}
@@ -347,7 +373,8 @@ class TelegramServer(ChatServer):
             for one in commands
         ):
             raise bad("BOT_COMMAND_INVALID")
-        audience = (str(scope.get("chat_id", "everyone")), params.get("language_code", ""))
+        audience = "everyone" if scope["type"] == "default" else "moderators"
+        audience = (str(scope.get("chat_id", audience)), params.get("language_code", ""))
         self.menus[audience] = {one["command"]: one["description"] for one in commands}
 
     async def _download(self, request):

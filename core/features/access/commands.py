@@ -1,14 +1,12 @@
-"""For admins: /invite and /adult."""
+"""For admins: /adult."""
 
 from sqlmodel import Session, col, select
 
-from core.features.access import permissions
 from core.language.catalogue import Text
 from core.store.tables import Account, Person
 from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
 
-INVITED = Text("{code}\nWhoever sends me this code is let in. It works once, within {days} days.")
 NO_MINORS = Text("Nobody is marked as under 18.")
 MINORS = Text(
     "Marked as under 18, from their own words:\n{lines}\nIf I misread one of them: /adult {example}"
@@ -18,11 +16,6 @@ SURE_ADULT = Text(
 )
 NOW_ADULT = Text("{account} is no longer marked as under 18.")
 MOST_LISTED = 30
-
-
-def invite(session: Session, call: CommandContext) -> Reply:
-    code = permissions.issue_code(session, call.services, "invite")
-    return call.say(INVITED, code=code, days=permissions.LIFETIMES["invite"].days)
 
 
 def adult(session: Session, call: CommandContext) -> Reply:
@@ -45,7 +38,6 @@ def adult(session: Session, call: CommandContext) -> Reply:
 
 
 COMMANDS = (
-    Command("invite", Text("Make a code that lets someone in"), invite, admin=True),
     Command(
         "adult",
         Text("Correct someone wrongly taken to be under 18"),

@@ -21,6 +21,7 @@ BAD_CODE = Text("That code isn't valid: it may have been used, or have run out."
 PAIRED = Text("You're this companion's admin now.")
 INTRO = Text("Just write, and I'll answer. There are also commands:")
 FOR_ADMINS = Text("For admins:")
+FOR_MODERATORS = Text("For moderators:")
 # In a command's usage these stand for the person's own words. All else is typed as it is shown.
 _ARGUMENTS = {
     each.source: each
@@ -77,9 +78,13 @@ def start(session: Session, call: CommandContext) -> Reply:
             return call.say(BAD_CODE)
         if code.kind in ("link", "link_back"):
             return call.services.commands["link"].run(session, call)
+        unclaimed = permissions.unclaimed(session, call.services) if code.kind == "pair" else None
+        if unclaimed is not None and context.chat.platform not in unclaimed:
+            return call.say(BAD_CODE)
         account = session.get_one(Account, (context.chat.platform, call.message.user))
         account.invited, account.admin = True, account.admin or code.kind == "pair"
-        session.delete(code)
+        if len(unclaimed or ()) <= 1:
+            session.delete(code)
         lines += [PAIRED(language)] if code.kind == "pair" else []
 
     hello = open_with(session, call)
@@ -95,7 +100,7 @@ def show_help(_: Session, call: CommandContext) -> Reply:
 
     def listed(admin: bool) -> str:
         return "\n".join(
-            f"{_usage(command, language)} — {command.description(language)}"
+            _line(command, language)
             for command in call.services.commands.values()
             if command.admin == admin and not (command.private and context.chat.group)
         )
@@ -103,14 +108,18 @@ def show_help(_: Session, call: CommandContext) -> Reply:
     parts = [INTRO(language), listed(admin=False)]
     if context.admin and not context.chat.group:
         parts.append(f"{FOR_ADMINS(language)}\n{listed(admin=True)}")
+    elif call.moderator and context.chat.group:
+        theirs = (each for each in call.services.commands.values() if each.admin and each.moderator)
+        parts.append("\n".join([FOR_MODERATORS(language), *(_line(c, language) for c in theirs)]))
     return Reply("\n\n".join(parts))
 
 
-def _usage(command: Command, language: Language) -> str:
+def _line(command: Command, language: Language) -> str:
     def named(word: re.Match[str]) -> str:
         return _ARGUMENTS[word[0]](language) if word[0] in _ARGUMENTS else word[0]
 
-    return f"/{command.name} {re.sub('[A-Z]+', named, command.usage)}".strip()
+    usage = f"/{command.name} {re.sub('[A-Z]+', named, command.usage)}".strip()
+    return f"{usage} — {command.description(language)}"
 
 
 def privacy(_: Session, call: CommandContext) -> Reply:
@@ -138,6 +147,6 @@ def _outside_hosts(config: Config) -> list[str]:
 
 COMMANDS = (
     Command("start", Text("Say hello"), start),
-    Command("help", Text("List the commands"), show_help),
+    Command("help", Text("List the commands"), show_help, moderated=True),
     Command("privacy", Text("What is kept, and who sees it"), privacy),
 )

@@ -1,8 +1,8 @@
 """Whom a command's WHO means: an account, a mention, a name that fits only one, or a reply."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
@@ -51,14 +51,16 @@ def resolve(
     """All of ``words`` must name exactly one, or the result is the refusal to send.
 
     With no words it is the member whose message they replied to, or else None. Only an admin
-    can name someone from outside this group. ``unseen`` accepts an account that has never written.
+    can name someone from outside this group. With ``unseen``, someone who is mentioned need never
+    have written.
     """
     message, wanted = call.message, _plain(words)
     if not wanted and not (message.replies_to and call.context.chat.group):
         return None
     known = people(session, call)
     if groups:
-        known += all_groups(session)
+        # An anonymous admin on Telegram has the id of the group, and the group is meant.
+        known = list({who.id: who for who in (*known, *all_groups(session))}.values())
     mentioned = [m for m in message.mentions if wanted == _plain(m.name) and m.id != m.name]
     if not wanted and message.replies_to:
         mentioned = [message.replies_to]
@@ -66,13 +68,13 @@ def resolve(
     if exact := _ID.fullmatch(wanted):
         platform = exact[1]
         picked = [each for each in message.mentions if each.id == exact[2]]
-        mentioned = picked or [Mention(id=exact[2])]
+        mentioned, unseen = picked or [Mention(id=exact[2])], unseen and bool(picked)
     if mentioned:
         names = {f"{platform}:{each.id}": each.name for each in mentioned}
         found = [who for who in known if who.id in names]
         if len(names) > 1:
             return call.say(SEVERAL)
-        if not found and unseen and mentioned[0].kind == "user" and mentioned[0].id[0] != "-":
+        if not found and unseen and mentioned[0].kind == "user":
             account = session.get(Account, (platform, mentioned[0].id))
             found = [Who(*names.popitem(), account)]
     else:
@@ -81,9 +83,39 @@ def resolve(
         return found[0]
     if not found:
         return call.say(NOT_UNDERSTOOD, platform="telegram" if platform == LOCAL else platform)
-    overheard = call.context.chat.group and not message.private_token
-    listed = () if overheard else (who.label for who in found[:MOST_LISTED])
+    listed = () if is_overheard(call) else (who.label for who in found[:MOST_LISTED])
     return Reply("\n".join([SEVERAL(call.context.language), *listed]))
+
+
+def resolve_before(
+    session: Session,
+    call: CommandContext,
+    keywords: Collection[str],
+    *,
+    groups: bool = False,
+    unseen: bool = False,
+) -> tuple[Who | Reply | None, str]:
+    """For arguments that are a WHO and perhaps a keyword. A name could end in that word too."""
+    whole = resolve(session, call, call.args, groups=groups, unseen=unseen)
+    words, _, last = _plain(call.args).rpartition(" ")
+    if last not in keywords:
+        return whole, ""
+    part = resolve(session, call, words, groups=groups, unseen=unseen)
+    if not isinstance(whole, Who):
+        return part, last
+    return (call.say(SEVERAL) if isinstance(part, Who) else whole), ""
+
+
+def is_overheard(call: CommandContext) -> bool:
+    """Whether a whole group may read an answer that is given where it was asked for."""
+    return call.context.chat.group and not call.message.private_token
+
+
+def shown(call: CommandContext, who: Who) -> str:
+    """A group isn't told the name of someone from outside it."""
+    outsider = who.account and call.context.chat.community not in (who.account.roles or ())
+    hidden = outsider and call.context.admin and is_overheard(call)
+    return (replace(who, name="") if hidden else who).label
 
 
 def _plain(name: str) -> str:
@@ -92,7 +124,8 @@ def _plain(name: str) -> str:
 
 def _named(known: Iterable[Who], wanted: str) -> list[Who]:
     """Anyone can take any name, so a name never outranks a username, nor stands for an id."""
-    by_id, by_name = [], {}
+    by_id: list[Who] = []
+    by_name: dict[int | str, Who] = {}
     for who in known:
         account, name = who.account, _plain(who.name)
         handle = _plain(account.handle or "") if account else ""
@@ -120,7 +153,10 @@ def people(session: Session, call: CommandContext) -> list[Who]:
     speakers = dict(session.exec(spoke).all()) if chat.group else {}
     found = []
     for account, name in session.exec(select(Account, Person.name).join(Person)):
-        member = account.person_id in speakers or chat.community in (account.blocked_in or ())
+        member = account.person_id in speakers or chat.community in (
+            *(account.roles or ()),
+            *(account.blocked_in or ()),
+        )
         if admin or (member and account.platform == chat.platform):
             shown = speakers.get(account.person_id) or name * admin
             found.append(Who(account.id, shown, account))

@@ -6,8 +6,8 @@ from itertools import groupby
 from sqlmodel import Session
 
 from core.features.memory import picture
-from core.features.memory.current_facts import keep, read_facts
-from core.features.memory.forget import FORGET
+from core.features.memory.current_facts import Known, keep
+from core.features.memory.forget import FORGET, numbered
 from core.features.memory.keeping import refusal, remembered
 from core.features.memory.wishes import length_wish
 from core.language.catalogue import Text
@@ -22,6 +22,8 @@ PAGE = 25
 
 EMPTY = Text("I haven't noted anything about you yet. Tell me, or use /remember.")
 HEADING = Text("What I remember about you:")
+GROUP_HEADING = Text("What I remember in this group:")
+FROM_MEMBER = Text("From {name}")
 PAGES = Text("Page {page} of {pages}: /memory {other} shows more.")
 HOW_TO_FORGET = Text("/forget and a number erases one.")
 KEPT = Text("I'll remember that.")
@@ -36,20 +38,31 @@ _LENGTHS = {
 
 def memory(session: Session, call: CommandContext) -> Reply:
     asked = re.fullmatch(r"\d{1,9}", fold(call.args))
-    return Reply(listing(session, call.context, int(asked[0]) if asked else 1))
+    page = int(asked[0]) if asked else 1
+    return Reply(listing(session, call.context, page, moderator=call.moderator))
 
 
-def listing(session: Session, context: TurnContext, page: int = 1) -> str:
-    language, today = context.language, context.now.astimezone(context.zone).date()
-    facts = read_facts(session, context.conversation.id).of(context.person.id)
-    if not (theirs := picture.listed(facts, today)):
+def listing(
+    session: Session, context: TurnContext, page: int = 1, *, moderator: bool = False
+) -> str:
+    language = context.language
+    if not (theirs := numbered(session, context, moderator=moderator)):
         return EMPTY(language)
     pages = -(-len(theirs) // PAGE)
     page = min(max(page, 1), pages)
     shown = list(enumerate(theirs, 1))[(page - 1) * PAGE : page * PAGE]
-    lines = [HEADING(language)]
-    for topic, under in groupby(shown, lambda pair: picture.topic_of(pair[1].claim)):
-        lines += ["", topic.title(language)]
+
+    def is_another(known: Known) -> bool:
+        return context.chat.group and known.person_id != context.person.id
+
+    def heading(known: Known) -> str:
+        if is_another(known):
+            return FROM_MEMBER(language, name=" ".join((known.speaker or "?").split()))
+        return picture.topic_of(known.claim).title(language)
+
+    lines = [(GROUP_HEADING if is_another(theirs[-1]) else HEADING)(language)]
+    for title, under in groupby(shown, lambda pair: heading(pair[1])):
+        lines += ["", title]
         for number, known in under:
             text = picture.dated(known.claim)
             said = f" ({known.at.astimezone(context.zone):%Y-%m-%d})" * (text == known.claim.text)
@@ -83,7 +96,7 @@ def length(session: Session, call: CommandContext) -> Reply:
 
 
 COMMANDS = (
-    Command("memory", Text("What I remember about you"), memory),
+    Command("memory", Text("What I remember about you"), memory, moderated=True),
     Command(
         "remember",
         Text("Have me remember something"),

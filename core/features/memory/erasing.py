@@ -84,7 +84,8 @@ def carry_out(
     """``done`` is said now if it can all be done now, and otherwise once it has been."""
     context = call.context
     persona = context.conversation.persona
-    leave_tombstone(session, context.chat, context.person.id, extent, persona, erased)
+    whose = erased[0].member if extent == "some" else None  # A moderator may erase another's.
+    leave_tombstone(session, context.chat, whose or context.person.id, extent, persona, erased)
     for each in erased:
         call.services.shared(Recall).cache.drop(each.conversation_id)
     if not (rest := erasure.take_first(session, steps)):

@@ -95,7 +95,9 @@ def forget_person(session: Session, person_id: int) -> None:
     run(delete(Due).where(col(Due.person_id) == person_id))
     run(delete(Checkin).where(col(Checkin.person_id) == person_id))
     run(update(Person).where(col(Person.id) == person_id).values(name="", usual_voice=None))
-    run(update(Account).where(col(Account.person_id) == person_id).values(before_link=None))
+    # A block stays, or erasing would be the way out of one.
+    blank = dict.fromkeys(("before_link", "handle", "roles"))
+    run(update(Account).where(col(Account.person_id) == person_id).values(blank))
     theirs_or_shared = (col(Chat.person_id) == person_id) | col(Chat.group)
     asking = select(col(Chat.id), col(Chat.awaiting))
     for chat_id, question in run(asking.where(theirs_or_shared)).all():

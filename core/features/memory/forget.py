@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 
-from sqlmodel import Session, select
+from sqlmodel import Session, col, select
 
 from core.features.handover.desk import Desk
 from core.features.memory import erasing, erasure, subject
@@ -22,6 +22,8 @@ from core.language.text import fold
 from core.models.framing import clip
 from core.store.tables import Account, Message
 from core.store.tables.cards import StoredCard
+from core.store.tables.memory import Fact
+from core.turn.context import TurnContext
 from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
 from core.understanding.local.requests.memory import what_to_forget
@@ -39,6 +41,8 @@ SURE = Text("Erase this?")
 FOR_GOOD = Text("That can't be undone.")
 CHANGED = Text("Something has changed since I asked, so nothing is erased yet.")
 SAID = Text("• you said, on {day}: “{text}”")
+THEY_SAID = Text("• they said, on {day}: “{text}”")
+ONE_MEMBER = Text("Those are from different members. Erase one member's at a time.")
 REPLIES = Text("• {count} of my replies")
 NOTES = Text("• {count} of my own notes and summaries")
 REMINDER = Text("• the reminder: {what}")
@@ -80,6 +84,17 @@ def literally(subject: str) -> str:
     return f'"{" ".join(subject[: LONGEST - 2].split())}"'
 
 
+def numbered(session: Session, context: TurnContext, *, moderator: bool) -> list[Known]:
+    """The facts that /memory lists. A moderator's own come first, and then each member's."""
+    facts, person = read_facts(session, context.conversation.id), context.person.id
+    today, members = context.now.astimezone(context.zone).date(), set[int]()
+    if moderator and context.chat.group:
+        members = {known.person_id for known in facts.current.values() if known.person_id}
+    return [
+        k for each in (person, *sorted(members - {person})) for k in listed(facts.of(each), today)
+    ]
+
+
 async def _prepare(call: CommandContext) -> Text | _Found | Everything | None:
     """Find what would go, or the words that say why there is nothing."""
     services, context, wanted = call.services, call.context, fold(call.args)
@@ -98,19 +113,24 @@ async def _prepare(call: CommandContext) -> Text | _Found | Everything | None:
     elif wanted in words("memory_requests.last_message_words"):
         newest = await read(lambda session: last_message(session, conversation.id, person))
         target = Target(messages=frozenset({newest or 0}))
+    elif _NUMBERS.fullmatch(wanted):
+        theirs = await read(lambda session: numbered(session, context, moderator=call.moderator))
+        numbers = [int(number) for number in re.findall(r"\d+", wanted)]
+        if not all(1 <= number <= len(theirs) for number in numbers):
+            return NO_SUCH
+        target = Target(facts=frozenset(theirs[number - 1].id for number in numbers))
     else:
         theirs = await read(lambda session: read_facts(session, conversation.id).of(person))
-        if _NUMBERS.fullmatch(wanted):
-            theirs = listed(theirs, context.now.astimezone(context.zone).date())
-            numbers = [int(number) for number in re.findall(r"\d+", wanted)]
-            if not all(1 <= number <= len(theirs) for number in numbers):
-                return NO_SUCH
-            target = Target(facts=frozenset(theirs[number - 1].id for number in numbers))
-        else:
-            phrase = " ".join((what_to_forget(wanted)[1] or wanted).split())
-            target = await subject.find(services, context, phrase)
-            if not target.judged:
-                target = replace(target, facts=frozenset(k.id for k in _about(theirs, phrase)))
+        phrase = " ".join((what_to_forget(wanted)[1] or wanted).split())
+        target = await subject.find(services, context, phrase)
+        if not target.judged:
+            target = replace(target, facts=frozenset(k.id for k in _about(theirs, phrase)))
+    if call.moderator and context.chat.group and target.facts:
+        here = (col(Fact.id).in_(target.facts), Fact.conversation_id == conversation.id)
+        owners = await read(lambda session: set(session.exec(select(Fact.person_id).where(*here))))
+        if len(owners := owners - {None}) > 1:
+            return ONE_MEMBER
+        person = next(iter(owners), None) or person
     found = await read(lambda session: survey(session, conversation, person, target))
     # A group isn't told whether they talk anywhere else.
     apart = context.chat.group or await read(lambda session: _talks_elsewhere(session, call))
@@ -140,12 +160,15 @@ def forget(session: Session, call: CommandContext) -> Reply:
     if not call.confirmed or found.shown not in ("", _checksum(going)):
         return _ask(call, found)
     done = _say(call, FORGOTTEN_HERE, KEPT_APART) if apart else call.say(FORGOTTEN)
+    if going.member not in (None, context.person.id):
+        done = call.say(FORGOTTEN_HERE)
     return erasing.carry_out(session, call, "some", [going], erasure.begin(session, going), done)
 
 
 def _up_to_date(session: Session, call: CommandContext, found: _Found) -> _Found:
     """Messages that came in one burst with the request were stored after the survey."""
-    conversation, person, going = call.context.conversation, call.context.person.id, found.erasure
+    conversation, going = call.context.conversation, found.erasure
+    person = going.member or call.context.person.id
     if fold(call.args) in words("memory_requests.last_message_words"):
         newest = last_message(session, conversation.id, person) or 0
         if newest not in found.target.messages:
@@ -215,8 +238,9 @@ def _ask(call: CommandContext, found: _Found) -> Reply:
     tasks, said = _reminders(going), going.said[::-1]
     meant = [each for each in said if each.id in target.messages][:MOST_SHOWN]
     shown = sorted({*meant, *said[: max(SHOWN - len(meant), 0)]})
+    quote = SAID if going.member in (None, call.context.person.id) else THEY_SAID
     quoted = [
-        SAID(language, day=f"{at.astimezone(call.context.zone):%Y-%m-%d}", text=_brief(text))
+        quote(language, day=f"{at.astimezone(call.context.zone):%Y-%m-%d}", text=_brief(text))
         for _, at, text in shown
     ]
     counts = {REPLIES: len(going.rows["message"]) - len(said), NOTES: _notes(going)}
@@ -243,6 +267,7 @@ FORGET = Command(
     Text("Erase a memory, or everything"),
     forget,
     usage="N|everything",
+    moderated=True,
     erases=True,
     prepare=_prepare,
 )

@@ -2,7 +2,7 @@
 
 from sqlmodel import Session
 
-from core.features.reminders import stored
+from core.features.reminders import groups, stored
 from core.language.answers import without_confirmation
 from core.language.catalogue import Text
 from core.turn.act import load_agenda, run_requests
@@ -18,6 +18,10 @@ def _remind(session: Session, call: CommandContext) -> Reply:
     agenda = load_agenda(session, call.services, call.context)
     args, confirmed = without_confirmation(call.args)
     requests = find(f"/remind {args}", agenda)
+    if call.moderator and call.context.chat.group:
+        sure = confirmed or call.confirmed
+        if reply := groups.moderate(session, call, agenda, requests[0], confirmed=sure):
+            return reply
     keys = tuple(item.key for item in agenda.reminders)
     if requests[0].kind == "everything" and len(keys) > 1:
         if not (confirmed or call.confirmed):
@@ -35,6 +39,7 @@ COMMANDS = (
         Text("Set, list or cancel reminders"),
         _remind,
         usage="WHEN WHAT | list | move N to WHEN | cancel N",
+        moderated=True,
         undoable=True,
     ),
 )

@@ -6,11 +6,13 @@ from functools import partial
 from sqlmodel import Session
 
 from core.delivery.messages import LATE_AFTER
-from core.features.reminders import changing, listing, saving, setting, stored, writing
+from core.features.access.permissions import may_ring
+from core.features.reminders import changing, groups, listing, saving, setting, stored, writing
 from core.features.reminders.commands import COMMANDS
 from core.features.reminders.stored import Reminder
 from core.language.catalogue import Text, shipped
 from core.language.dates.describe import moment
+from core.language.dates.schedule import Schedule
 from core.render.directive import Directive
 from core.routing.route import Route
 from core.store.tables import Due
@@ -57,12 +59,19 @@ async def _ring(services: Services, context: TurnContext, job: Due) -> Commit:
         moved = replace(context, conversation=current)
         return lambda session: stored.plan(session, moved, reminder, job.key, None)
 
+    # However many were missed, one late message is sent, whether Linger or the platform was down.
+    rest = reminder.schedule.after(context.now, context.zone)
+    chat, person = context.chat, context.person.id
+    if not await services.store.run(lambda s: may_ring(s, services.config, chat, person)):
+        return partial(_plan_next, context, job, reminder, rest)  # They may be let in again.
+    if chat.group and rest and (reminder.rung or groups.is_frequent(reminder.schedule)):
+        reminder = reminder.model_copy(update={"rung": reminder.rung + 1})
+        rest = rest if reminder.rung < groups.FREQUENT_RINGS else None
+
     composed = reminder.composed and saving.may_compose(context)
     words = partial(_words, services, context, reminder)
     plain = Purpose("reminder", _ROUTE, words, uses_model=False)
     late = context.now - due_at > LATE_AFTER
-    # However many were missed, one late message is sent, whether Linger or the platform was down.
-    rest = reminder.schedule.after(context.now, context.zone)
     purpose = replace(
         writing.purpose(context, reminder) if composed else plain,
         expires_at=rest.first(context.zone) if rest else None,
@@ -80,11 +89,17 @@ async def _ring(services: Services, context: TurnContext, job: Due) -> Commit:
             commit_said(session, services, context, outcome)
             if not composed:
                 stored.note_ring(session, context, job)
-        if rest:
-            again = reminder.model_copy(update={"schedule": rest})
-            stored.plan(session, context, again, job.key, job.turn_id)
+        _plan_next(context, job, reminder, rest, session)
 
     return commit
+
+
+def _plan_next(
+    context: TurnContext, job: Due, reminder: Reminder, rest: Schedule | None, session: Session
+) -> None:
+    if rest:
+        again = reminder.model_copy(update={"schedule": rest})
+        stored.plan(session, context, again, job.key, job.turn_id)
 
 
 async def _let_go(*_: object) -> None:

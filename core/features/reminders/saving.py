@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from sqlmodel import Session
 
-from core.features.reminders import stored, targets
+from core.features.reminders import groups, stored, targets
 from core.features.reminders.questions import line
 from core.features.reminders.stored import (
     MAX_LENGTH,
@@ -41,6 +41,11 @@ _ONLY_A_REMINDER = Text("Here I can only do that as a plain reminder.")
 _ZONE = Text("Times are in {zone}.")
 _IN_A_GROUP = Text("That's by your own clock, and everyone here will see it.")
 _SEEN_BY_ALL = Text("Everyone here will see it.")
+_STOPS = Text("In a group, one as frequent as that stops after {count} times.")
+_TOO_OFTEN = Text(
+    "In a group each member can have {limit} reminders, and one that repeats counts for each time "
+    "in a day. Cancel one first, or ask me in private."
+)
 _TOO_LONG = Text("That's too long for a reminder: the limit is {limit} characters. Nothing is set.")
 _TOO_MANY = Text("You can have up to {limit} reminders. Cancel one first; /remind lists them.")
 
@@ -100,6 +105,10 @@ def put(
         adds += [] if twin else [entry]
     if len(others) + len(adds) > MAX_REMINDERS:
         return _refused(context, _TOO_MANY.filled(limit=MAX_REMINDERS), "they have too many")
+    grows = context.chat.group and adds
+    if grows and groups.ring_too_often(session, context.chat, [*others, *adds]):
+        too_often = _TOO_OFTEN.filled(limit=groups.DAILY_RINGS)
+        return _refused(context, too_often, "they have too many in this group")
 
     lines = [_confirmation(context, entry.reminder) for entry in wanted]
     note = "; ".join(line(context, entry.reminder, "en")[:200] for entry in wanted)
@@ -110,6 +119,9 @@ def put(
     if call.request.do == "write_to_me" and not may_compose(context):
         lines.append(_ONLY_A_REMINDER(context.language))
         note += " It is a plain reminder: you can't write first here."
+    if context.chat.group and any(groups.is_frequent(e.reminder.schedule) for e in wanted):
+        lines.append(_STOPS(context.language, count=groups.FREQUENT_RINGS))
+        note += f" In a group it stops after ringing {groups.FREQUENT_RINGS} times."
     lines.append(_small_print(context))
     follows = Question(request=request, keys=tuple(keys), stands=CORRECTION_STANDS)
     apply = ReminderChange(context, replaced, tuple(adds))

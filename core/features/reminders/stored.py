@@ -39,6 +39,7 @@ class Reminder(Value):
     schedule: Schedule
     name: str = ""  # in a group: theirs, as that group knows it
     composed: bool = False  # the companion writes a message of its own about ``what``
+    rung: int = 0  # counted only for one that is too frequent to go on in a group
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ class Account(SQLModel, table=True):
     # While it is linked: a core.features.data.link.Before, for when they part.
     before_link: dict[str, Any] | None = encrypted(dict, default=None, size=1024)
     handle: str | None = encrypted(default=None)  # their username, by which they can be mentioned
-    # By server, the roles that they had when they last wrote there. Only those that ALLOW names.
+    # For each Chat.community that has let them in, which of ALLOW's roles they last had there.
     roles: dict[str, list[str]] | None = encrypted(dict, default=None)
     # Each Chat.community in which they are blocked, or "everywhere".
     blocked_in: list[str] | None = encrypted(list, default=None)
