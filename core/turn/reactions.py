@@ -49,6 +49,8 @@ def _is_slight(state: TurnState) -> bool:
     wants = reading.requests or understood.unfounded or reading.asks_mood or reading.size != "chat"
     if wants or state["call"] or message.agenda.question or state["context"].story:
         return False
+    if awaits_answer(message.replying_to):
+        return False
     typed = all(each.message_id and not (each.attachments or each.forwarded) for each in sent)
     return typed and count_words(message.text) <= MOST_WORDS and not asks(message.text)
 

@@ -3,6 +3,7 @@
 import pytest
 from telegram.constants import ReactionEmoji
 
+from core.delivery.local import local_message
 from core.store.tables import Message
 from core.turn.reactions import EMOJI
 from core.understanding.local.closing import closing
@@ -74,6 +75,12 @@ async def test_an_ok_that_may_be_a_yes_gets_words(talk, model, said):
     model.replies.append(said)
     assert (await talk.say("and a second egg")).text == said
     assert (await talk.say("ok")).author == "model"
+
+
+async def test_so_does_an_ok_that_replies_to_an_earlier_question(talk):
+    reply = local_message("ok", talk.now, "me").model_copy(update={"quote": "Shall I time it?"})
+    await talk.engine.reception.receive([reply])
+    assert (await talk.wait())[0].author == "model"
 
 
 SAD = {"primary": "sad", "valence": "negative", "intensity": 0.7}
