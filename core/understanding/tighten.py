@@ -37,7 +37,7 @@ def conclude(
     romance = message.romance and not verdict.says_minor
     requests = tuple(dict.fromkeys(reading.requests))
     founded = tuple(each for each in requests if _is_founded(each, message))
-    checked = {
+    checked: dict[str, Any] = {
         "emotion": emotion,
         "event": _event(reading.event, emotion, verdict, romance=romance),
         "requests": founded,

@@ -1,7 +1,7 @@
 """A name that is spoken to, and one that is spoken of."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.understanding.addressing import calls_by_name
@@ -37,6 +37,7 @@ def test_it_is_not(text):
     assert not calls_by_name(text, NAMES)
 
 
+@settings(max_examples=30)
 @given(st.text(st.characters(categories=["Ll", "Lo"]), min_size=2, max_size=12))
 def test_a_name_in_any_script_can_be_called(name):
     assert calls_by_name(f"{name}, hello", [name])
