@@ -24,7 +24,6 @@ WITHOUT_INTENT = (
     "discord.com/developers/applications (Bot), and set DISCORD_MESSAGE_CONTENT=true."
 )
 
-UNKNOWN_MESSAGE = 10008
 MISSING_PERMISSIONS = 50013
 CANNOT_REPLY = 160002
 # Its "thinking…" was deleted; unknown webhook or interaction; too many answers; a stale token.

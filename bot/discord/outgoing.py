@@ -18,7 +18,6 @@ from bot.discord.errors import (
     CANNOT_REPLY,
     EXPIRED_INTERACTION,
     FAILURES,
-    UNKNOWN_MESSAGE,
     is_refusal,
     outcome_of,
 )
@@ -39,7 +38,8 @@ async def deliver(client: discord.Client, address: Address, bubble: Bubble, key:
     ticket = Ticket.parse(bubble.private_token) if bubble.private_token else None
     sent, drafts = "", list(bubble.replaces)
     for index, (payload, file) in enumerate(_messages(bubble)):
-        if drafts and not file and (sent := await _edit(client, address, drafts.pop(0), payload)):
+        if drafts and not file and (sent := await _edit(client, address, drafts[0], payload)):
+            del drafts[0]
             continue
         if ticket and (sent := await _answer(client, ticket, payload, file)):
             continue
@@ -78,7 +78,7 @@ async def show_draft(client: discord.Client, address: Address, bubble: Bubble, k
 
 
 async def _edit(client: discord.Client, address: Address, message_id: str, payload: Payload) -> str:
-    """The message's id, or "" if it has been deleted."""
+    """The message's id, or "" if it has been deleted or can't be edited, as a voice message."""
     route = Route(
         "PATCH",
         "/channels/{channel_id}/messages/{message_id}",
@@ -88,7 +88,7 @@ async def _edit(client: discord.Client, address: Address, message_id: str, paylo
     try:
         return await _request(client, route, {"components": [], **payload}, None)
     except FAILURES as error:
-        if isinstance(error, discord.HTTPException) and error.code == UNKNOWN_MESSAGE:
+        if is_refusal(error):
             return ""
         raise outcome_of(error, repeatable=True, text_only=True) from None
 

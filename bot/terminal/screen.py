@@ -15,6 +15,7 @@ from core.delivery.messages import Address, Bubble
 from core.features.access.permissions import OWNER
 from core.language.text import clean
 from core.store.tables import Chat, Outbox
+from core.turn.buttons import typed
 
 TYPING_SECONDS, DRAFT_SECONDS, BAR_WIDTH = 5.0, 0.2, 20
 
@@ -75,7 +76,7 @@ class Screen(LocalPlatform):
             self._go_on(text)
             self._draft = ""
         if bubble.buttons:
-            self.aside(" · ".join(button.command for button in bubble.buttons))
+            self.aside(" · ".join(typed(button.command) for button in bubble.buttons))
         if bubble.file:
             self._keep(bubble)
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
 
 from sqlalchemy import update
@@ -13,7 +13,7 @@ from core.graphs import Trace
 from core.language.catalogue import Text
 from core.priority import at_priority
 from core.runtime import inbox, passive
-from core.runtime.commands import command_for_file
+from core.runtime.commands import command_for_file, run_command
 from core.runtime.dispatch import (
     LONGEST_BURST,
     Perceive,
@@ -22,23 +22,24 @@ from core.runtime.dispatch import (
     unless_stale,
     with_edits,
 )
-from core.runtime.streaming import Streams
+from core.runtime.streaming import Stream, Streams
 from core.runtime.unstored import UnstoredCrises
 from core.runtime.watcher import InboxWatcher, Preempted
 from core.store.database import StoreError
 from core.store.perceived import Perceived
 from core.store.store import signal
-from core.store.tables import Inbox, Urgency
+from core.store.tables import Due, Inbox, Urgency
 from core.tasks import beside
 from core.turn import group
+from core.turn.commands import BEYOND_LIMITS, CommandCall, refusal
 from core.turn.commit import commit_turn
 from core.turn.context import TurnContext
-from core.turn.features import Services
+from core.turn.features import Job, Services
 from core.turn.graph import run_turn
 from core.turn.outcome import InboundMessage, Reply, words_of
 from core.turn.result import TurnResult
 from core.turn.saying import send_referral, send_reply
-from core.turn.screening import names_help, screened, urgency_of
+from core.turn.screening import names_help, needs_an_answer, screened, urgency_of
 from core.understanding.local.closing import closing
 
 TYPING_AFTER, PERCEIVE_SECONDS = 0.15, 600
@@ -83,12 +84,43 @@ async def answer(
             preview = stream.follow if stream.possible and not unasked else None
             turn = run_turn(services, context, burst, talk.call, preview, hurried=hurried)
             result = await (turn if talk.urgent else watcher.unless(turn, preempts))
+        if talk.call and talk.call.command.screened and (call := _cleared(talk.call, result)):
+            await run_command(services, context, talk.burst[0], call, watcher)
+            return True
         if (drafts := await stream.end()) is not None:
             result = replace(result, outcome=replace(result.outcome, drafts=drafts))
         more = await _commit(services, talk, result, watcher, preempts)
     if not result.silent:
         services.on_turn(result.outcome.record)
     return more
+
+
+def _cleared(call: CommandCall, result: TurnResult) -> CommandCall | None:
+    """The call or its refusal, neither of which is a turn. None if it was answered as talk."""
+    verdict = result.outcome.record.safety
+    if verdict is None or needs_an_answer(verdict):
+        return None
+    return call if verdict.action == "allow" else refusal(BEYOND_LIMITS)
+
+
+@contextlib.asynccontextmanager
+async def drafting(
+    services: Services, context: TurnContext, due: Due, job: Job
+) -> AsyncIterator[tuple[Stream, ...]]:
+    """The stream for a job that takes one."""
+    if not job.streams:
+        yield ()
+        return
+    key = f"job {due.id} {due.revision}"
+    nobody = Incoming(address=context.chat.address, key=key, user="", text="", at=context.now)
+    # They see typing only on the first go: an outage's tries can go on for hours.
+    asked = bool(due.payload.get("asked_at")) and not due.payload.get("told")
+    streams = services.shared(Streams)
+    async with (
+        streams.open(context.chat, nobody) as stream,
+        _typing(services, context, shown=asked),
+    ):
+        yield (stream,)
 
 
 async def _commit(

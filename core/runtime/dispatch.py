@@ -13,12 +13,13 @@ from core.language.patterns import words
 from core.language.text import fold
 from core.store.tables import Chat, Due, Urgency
 from core.turn import commands
+from core.turn.buttons import unstamped
 from core.turn.commands import CommandCall, look_up, parse, refusal
 from core.turn.features import CANCEL_BUTTON, CONFIRM_BUTTON, Command
 from core.turn.outcome import InboundMessage
 
 LONGEST_BURST = 20
-_ON_THE_LAST_TURN = ("undo", "retry")
+_ON_THE_LAST_TURN = ("undo", "retry", "edit", "swipe", "continue")
 
 OVERTAKEN = Text(
     "I answered an urgent message before I got to /{name}, so I didn't run it, and nothing was "
@@ -116,6 +117,8 @@ def dispatch(
     if call := _command(chat, first, sender, table, now):
         if first.overtaken:
             call = unless_stale(call)
+        if call.command.screened and unstamped(call.args)[1] and not urgent:
+            return Talk([first], call)
         # An admin who speaks for the companion may well be asking someone about suicide.
         if first.urgency == Urgency.ORDINARY or call.command.name == "takeover":
             return RunCommand(first, call)

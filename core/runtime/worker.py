@@ -229,9 +229,10 @@ class Worker:
             jobs.settle(session, due, result, background=False)
 
         try:
-            work = services.shared(jobs.job_table)[due.kind].run(services, context, due)
-            result = await watcher.unless(work, preempts)
-            await self._store.run(commit)
+            job = services.shared(jobs.job_table)[due.kind]
+            async with answering.drafting(services, context, due, job) as draft:
+                result = await watcher.unless(job.run(services, context, due, *draft), preempts)
+                await self._store.run(commit)
         except Preempted:
             pass
         except Exception as error:  # noqa: BLE001 - the edge of a job

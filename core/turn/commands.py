@@ -16,6 +16,7 @@ FAILED = Text("That didn't work, and nothing was changed. Please try again.")
 EXPIRED = Text("That question has run out, so nothing was changed.")
 MODERATORS_ONLY = Text("In a group, only its moderators can do that.")
 NOT_CHECKED = Text("I couldn't check who moderates this group, so I did nothing. Please try again.")
+BEYOND_LIMITS = Text("That goes beyond my limits, so nothing was changed.")
 CANCELLED = Text("Left as it was.")
 
 _SLASH = re.compile(r"[/／]([a-z][a-z0-9_]{0,31})(?:@\w+)?(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)

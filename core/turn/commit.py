@@ -158,9 +158,14 @@ def deliver(
 def plan_regeneration(
     session: Session, context: TurnContext, turn: Turn, at: datetime, **payload: Any
 ) -> None:
-    """Plan to answer a turn again. In a group each person can have one waiting."""
-    key = str(context.person.id) if context.chat.group else ""
+    """Plan to answer a turn again."""
+    key = regeneration_key(context)
     due.plan(session, context, REGENERATE, at, key=key, payload=payload, turn_id=turn.id)
+
+
+def regeneration_key(context: TurnContext) -> str:
+    """In a group each person can have one waiting."""
+    return str(context.person.id) if context.chat.group else ""
 
 
 def _heard(context: TurnContext, outcome: Outcome) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from random import Random
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from sqlmodel import Session
 
@@ -21,7 +21,7 @@ from core.store.perceived import Perceived
 from core.store.record import Record
 from core.store.spending import Budget
 from core.store.store import Store
-from core.store.tables import Due, Message, Turn
+from core.store.tables import Message, Turn
 from core.tools.toolbox import Toolbox
 from core.turn.actions import Action
 from core.turn.context import TurnContext
@@ -101,6 +101,7 @@ class Command:
     chatless: bool = False  # private, but needs no private chat to run in
     erases: bool = False  # it asks first, unless its arguments end in "confirm"
     undoable: bool = False  # the exchange enters the history as a turn
+    screened: bool = False  # safety reads its arguments first, as it would any message
     slow: bool = False  # only reads, and so can run beside the turns
     # Slow work that writes nothing, such as a model call. It is done before ``run``'s transaction.
     prepare: Callable[[CommandContext], Awaitable[Any]] | None = None
@@ -136,6 +137,20 @@ class Finished:
     awaiting: bool  # the turn, or an earlier feature, has already asked them something
 
 
+class Draft(Protocol):
+    """Shows a long reply while it is written."""
+
+    @property
+    def possible(self) -> bool: ...
+
+    def follow(self, source: Callable[[], str]) -> None: ...
+
+    async def end(self) -> tuple[str, ...] | None:
+        """The messages that hold it, or None if nothing was shown."""
+
+    async def withdraw(self) -> None: ...
+
+
 @dataclass(frozen=True)
 class Job:
     """What to do when a Due row's time comes.
@@ -146,7 +161,8 @@ class Job:
     beside the turns instead.
     """
 
-    run: Callable[["Services", TurnContext, Due], Awaitable[Commit | None]]
+    run: Callable[..., Awaitable[Commit | None]]  # given the services, a TurnContext and the row
+    streams: bool = False  # it is also given a ``Draft``
     background: bool = False
     needs_model: bool = False  # With no remote one, its rows wait for a start that has one.
 

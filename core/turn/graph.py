@@ -30,6 +30,7 @@ from core.turn.group import stays_out
 from core.turn.outcome import InboundMessage, Recollection
 from core.turn.reactions import reaction_for
 from core.turn.result import TurnResult, result_of
+from core.turn.screening import needs_an_answer
 from core.turn.state import TurnRun, TurnState
 from core.turn.steps import give_voice, line_without_a_model, message_to_read, recollect
 from core.turn.translation import in_their_language
@@ -71,14 +72,15 @@ async def _safety(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
     if early and verdict.says_minor and not context.person.minor:
         early.task.cancel()
         early = None
-    fixed_words = verdict.ends_turn or rules.asks_directly(verdict)
+    fixed_words, call = verdict.ends_turn or rules.asks_directly(verdict), state["call"]
+    as_talk = call and call.command.screened and needs_an_answer(verdict)
     return {
         "local": judgement.local,
         "judgement": judgement,
         "watch": rules.watch_after({**state, "local": judgement.local}, verdict),
         "early": early,
         "context": _speaking(context, (labels and labels.language) or verdict.language),
-        "call": None if fixed_words else state["call"],
+        "call": None if fixed_words or as_talk else call,
     }
 
 

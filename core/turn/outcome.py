@@ -85,6 +85,8 @@ class Outcome:
     secret: str | None = None  # kept with the bubbles, and never sent
     voiced: tuple[Bubble, ...] | None = None  # sent in place of the bubbles
     drafts: tuple[str, ...] | None = None  # if it was streamed: the messages that it replaces
+    removes: tuple[str, ...] = ()  # the messages of an earlier try, to be deleted
+    buttons: tuple[Button, ...] = ()  # in place of the usual ones under a scene
     regenerate: bool = False  # the model is out, so the real answer is still to come
     translation_follows: tuple[str, ...] = ()  # urgent bubbles that leave in English first
     expires_at: datetime | None = None  # if it can't be delivered by then, it isn't

@@ -11,7 +11,7 @@ from core.safety.boundary import is_referral
 from core.safety.verdict import Verdict
 from core.store.record import Record
 from core.store.tables import Awaiting, Chat
-from core.turn import outbox
+from core.turn import buttons, outbox
 from core.turn.context import TurnContext
 from core.turn.features import Services
 from core.turn.outcome import Outcome, Reply
@@ -69,9 +69,15 @@ def send_outcome(
     begun = outcome.drafts is not None
     if directive and not (urgent or begun or directive.serious or outcome.kind == "reminder"):
         own = [bubble.model_copy(update={"casual": True}) for bubble in own]
+    platform = services.platforms.get(chat.platform)
+    if own and turn_id and platform and platform.abilities.edits and not own[-1].file:
+        under = outcome.buttons or buttons.under_scene(outcome.record, turn_id)
+        own[-1] = own[-1].model_copy(update={"buttons": under}) if under else own[-1]
     bubbles = [*own, *(bubble for reply in then for bubble in _fixed(reply))]
     if outcome.drafts and bubbles:
         bubbles[0] = bubbles[0].model_copy(update={"replaces": outcome.drafts})
+    if outcome.removes:
+        bubbles[-1] = bubbles[-1].model_copy(update={"removes": outcome.removes})
     if outcome.if_late:
         bubbles[0] = bubbles[0].model_copy(update={"if_late": outcome.if_late})
     outbox.put(

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from core.safety.boundary import is_referral
 from core.safety.screen import screen
+from core.safety.story import GUIDANCE
 from core.safety.verdict import Verdict
 from core.store.tables import Urgency
 from core.turn.commands import parse
@@ -34,3 +35,10 @@ async def urgency_of(text: str) -> Urgency:
 def names_help(verdict: Verdict) -> bool:
     """Whether the fixed reply to this verdict names a crisis line or an emergency number."""
     return is_referral(verdict) or verdict.emergency is not None
+
+
+def needs_an_answer(verdict: Verdict) -> bool:
+    """Whether words that came with a command have to be answered as if they had come alone."""
+    noted = verdict.says_minor or verdict.hazard or verdict.concern or verdict.rule in GUIDANCE
+    grave = verdict.level in ("high", "crisis") and verdict.action != "refuse"
+    return bool(noted or grave or verdict.category == "self_harm" or names_help(verdict))

@@ -14,13 +14,10 @@ from core.turn.writes import revise
 UNDER_WAY = Text("A greeting can be chosen only at the start. /story new begins again.")
 WHICH = Text("Give a number from 1 to {count}.")
 ONLY_ONE = Text("This character has no other greeting.")
-MODERATORS_ONLY = Text("In a group, only a moderator can do that.")
 
 
 def choose(session: Session, call: CommandContext) -> Reply:
     context, (pressed, wanted) = call.context, buttons.unstamped(call.args.strip())
-    if context.chat.group and not context.admin:
-        return call.say(MODERATORS_ONLY)
     said = latest_messages(session, context.conversation)
     if pressed is not None and [pressed] != [each.id for each in said[:1]]:
         return call.say(buttons.STALE)
@@ -31,7 +28,7 @@ def choose(session: Session, call: CommandContext) -> Reply:
         return call.say(ONLY_ONE)
     if not (wanted.isdecimal() and len(wanted) < 5 and 1 <= int(wanted) <= count):
         return call.say(WHICH, count=count)
-    for each in said:
+    for each in said[:1]:
         session.delete(each)
     revise(session, context, erasures=context.conversation.erasures + 1)
     reply = say_greeting(session, context, greeting_for(call, context, int(wanted)))
@@ -39,4 +36,6 @@ def choose(session: Session, call: CommandContext) -> Reply:
     return replace(reply, replaces=(call.message.button_of,)) if in_place else reply
 
 
-COMMAND = Command("greeting", Text("Choose how the character opens"), choose, usage="NUMBER")
+COMMAND = Command(
+    "greeting", Text("Choose how the character opens"), choose, usage="NUMBER", moderator=True
+)

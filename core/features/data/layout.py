@@ -4,7 +4,18 @@ from dataclasses import dataclass
 
 from sqlmodel import SQLModel
 
-from core.store.tables import Account, Audit, Chat, Conversation, Due, Message, Person, Spend, Turn
+from core.store.tables import (
+    Account,
+    Audit,
+    Chat,
+    Conversation,
+    Due,
+    Message,
+    Person,
+    Spend,
+    Try,
+    Turn,
+)
 from core.store.tables.analytics import Enrolment
 from core.store.tables.cards import StoredCard
 from core.store.tables.checkins import Checkin, Followup
@@ -43,6 +54,7 @@ SECTIONS = (
     ExportSection("conversations", Conversation, ("group_id", "version", "speaker_id", "erasures")),
     ExportSection("turns", Turn, ("origin_id", "revision"), known_by=("at", "kind")),
     ExportSection("messages", Message, ("origin_id",), known_by=("at", "text")),
+    ExportSection("tries", Try, known_by=("at", "text")),
     ExportSection("facts", Fact, ("vector",), known_by=("at", "claim")),
     ExportSection("ledger", LedgerEntry, known_by=("at", "kind", "text")),
     ExportSection("summaries", Summary, ("vector",), known_by=("at", "text")),

@@ -1,4 +1,4 @@
-"""Taking things back: /retry, /undo and /reset."""
+"""Taking things back: /undo and /reset."""
 
 from sqlalchemy import delete
 from sqlmodel import Session, col, select
@@ -8,7 +8,7 @@ from core.features.memory.erasing import carry_out
 from core.features.memory.erasure import begin_whole
 from core.features.memory.survey import Erasure, survey_whole
 from core.features.reminders.stored import restore, spared
-from core.features.rewind.regenerate import can_say_again, last_talk, latest_turn
+from core.features.rewind.regenerate import last_talk, latest_turn
 from core.features.stories import stored as stories
 from core.language.catalogue import Text
 from core.store.store import wipe_log
@@ -21,8 +21,6 @@ from core.understanding.arc import Arc
 
 NOTHING = Text("There's nothing of yours to take back.")
 UNDONE = Text("Undone: your last message, my answer, and all that came of them.")
-NO_RETRY = Text("There's no answer of mine to write again.")
-AGAIN = Text("Once more, then.")
 SURE = Text(
     "This erases our whole conversation: the history, what I remember and my mood. Reminders stay."
 )
@@ -36,16 +34,6 @@ def _their_last_turn(session: Session, call: CommandContext) -> Turn | None:
     return (
         turn if turn and theirs and not stories.is_elsewhere(session, call.context, turn) else None
     )
-
-
-def retry(session: Session, call: CommandContext) -> Reply:
-    turn = _their_last_turn(session, call)
-    if turn is None or not can_say_again(call.context, turn):
-        return call.say(NO_RETRY)
-    plan_regeneration(
-        session, call.context, turn, call.context.now, asked_at=call.context.now.isoformat()
-    )
-    return call.say(AGAIN) if call.message.private_token else Reply()  # A token wants an answer.
 
 
 def _still_asked(before: Arc, now: Arc) -> Arc:
@@ -103,7 +91,6 @@ def reset(session: Session, call: CommandContext) -> Reply:
 
 
 COMMANDS = (
-    Command("retry", Text("Answer my last message again"), retry),
     Command("undo", Text("Take back my last message"), undo),
     Command(
         "reset",

@@ -1,7 +1,7 @@
 """Every table. Importing this package completes the metadata."""
 
 from core.store.tables import analytics, cards, checkins, erasure, handover, memory, stories
-from core.store.tables.conversations import Audit, Conversation, Message, Turn
+from core.store.tables.conversations import Audit, Conversation, Message, Try, Turn
 from core.store.tables.counts import Meta, Spend, Tally
 from core.store.tables.people import Account, Admission, Awaiting, Chat, Code, Person
 from core.store.tables.queues import Due, Inbox, Outbox, Urgency
@@ -22,6 +22,7 @@ __all__ = [
     "Person",
     "Spend",
     "Tally",
+    "Try",
     "Turn",
     "Urgency",
     "analytics",

@@ -93,6 +93,19 @@ class Message(SQLModel, table=True):
     origin_id: int | None = Field(default=None, sa_type=Id)  # as a turn's, if it has no turn
 
 
+class Try(SQLModel, table=True):
+    """One version of a reply that was written again or edited. The one in use is among them."""
+
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: int = serial()
+    conversation_id: int = owned_by("conversation")
+    message_id: int = owned_by("message")
+    at: datetime
+    text: str = encrypted(size=512)
+    secret: str | None = encrypted(default=None)
+
+
 class Audit(SQLModel, table=True):
     """Each inference about the person's emotion, and each correction by hand or by a tool.
 
