@@ -15,7 +15,7 @@ from core.render.limits import broken_limit
 _HELLO = Text("Hello.")
 _CODE = re.compile(r"(^```.*?^```|`[^`\n]+`)", re.DOTALL | re.MULTILINE)
 _PAGE = re.compile(
-    r"^```(?:html)?\s*\n(?=\s*<(?:!doctype|html|head|body))(.*?)^```", re.I | re.S | re.M
+    r"^```(?:html)? *\n(?=\s*+<(?:!doctype|html|head|body))(.*?)^```", re.I | re.S | re.M
 )
 _LEFT_OUT = re.compile(
     r"!\[[^\[\]\n]{0,300}\](?:\((?:[^()\n]|\([^()\n]*+\))*+\)|\[[^\[\]\n]{0,300}\])"  # a picture
@@ -27,7 +27,8 @@ _OWN_TAG = re.compile(r"</([^\W\x00-\x7f]\w{0,20})>")  # in another script, such
 _EMPTY_LINK = re.compile(r"\[\]\([^()\n]*+\)")  # It was around a picture.
 # Any other "<" is text, as in "<3", ">_<" or "<she waves>".
 _NOT_A_TAG = re.compile(
-    r"<(?!!--|!doctype|/?[a-z][\w:-]*+\s*+/?>|[a-z][\w:-]*+\s[^<>=]{0,200}+=|details open>)",
+    r"<(?!!--|!doctype|/?[a-z][\w:-]*+\s*+/?>|[a-z][\w:-]*+\s[^<>=]{0,200}+=[^<>]*+>"
+    r"|details open>)",
     re.IGNORECASE,
 )
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")

@@ -18,7 +18,8 @@ _PERSONALITY = Text("Personality: {text}")
 _SCENARIO = Text("Scenario: {text}")
 _DECLINES = Text("You kindly decline: {subjects}.")
 _NEVER_ROMANTIC = Text("You are never romantic or flirtatious.")
-_CUT = Text("Only about {percent}% of its {field} fits, in the room for {most} tokens.")
+_CUT = Text("Only about {percent}% of its {field} fits the model's context.")
+_OVER_BUDGET = Text("Only about {percent}% of its {field} fits its own token_budget.")
 _ALWAYS, _CLOSING = Text("constant lore"), Text("closing instructions")
 _ENTRY = Text("longest lore entry")
 _MOST_EXPLAINED = 8  # changing macros of the description
@@ -155,8 +156,11 @@ def left_out(persona: Persona, window: int) -> list[Text]:
         (_CLOSING, tokens(persona.reminder), closing),
         ("mes_example", _sample_tokens(persona.voice(language)), room.examples),
     ]
+    by_its_budget = (_ALWAYS, _ENTRY) if 0 < (book.token_budget or 0) <= room.lore - closing else ()
     return [
-        _CUT.filled(field=field, percent=100 * kept // whole, most=kept)
+        (_OVER_BUDGET if field in by_its_budget else _CUT).filled(
+            field=field, percent=100 * kept // whole
+        )
         for field, whole, kept in sizes
         if kept < whole
     ]

@@ -26,6 +26,7 @@ _NOT_HONOURED = (
     *("match_character_personality", "match_character_depth_prompt", "match_creator_notes"),
 )
 _BEFORE, _LAST_BEFORE_THE_CHAT = 0, 1  # SillyTavern's positions; 2 to 4 are in the chat
+_OFF = ("none", "false", "0", "0.0")  # for what is a switch or a number
 _AROUND_EXAMPLES = (5, 6)
 
 
@@ -91,7 +92,7 @@ def _entry(
         "wins_group": fields.flag("group_override"),
         "calls_others": recurs and not fields.flag("prevent_recursion"),
         "called_by_others": not fields.flag("exclude_recursion"),
-        "only_by_others": fields.raw("delay_until_recursion") not in (None, False),
+        "only_by_others": str(fields.raw("delay_until_recursion")).lower() not in _OFF,
         "ignores_budget": fields.flag("ignore_budget"),
         **_position(fields, warnings),
     }
@@ -110,9 +111,10 @@ def _entry(
 
 def _position(fields: Fields, warnings: Warnings) -> dict[str, bool]:
     position = fields.raw("position")
-    if isinstance(position, int):
-        late = position > _LAST_BEFORE_THE_CHAT and position not in _AROUND_EXAMPLES
-        return {"before": position == _BEFORE, "late": late}
+    with suppress(TypeError, ValueError, OverflowError):
+        number = float(position)
+        late = number > _LAST_BEFORE_THE_CHAT and number not in _AROUND_EXAMPLES
+        return {"before": number == _BEFORE, "late": late}
     if fields.has("position") and position not in ("before_char", "after_char"):
         warnings.add(_POSITION)
     return {"before": str(position).lower().startswith("before")}

@@ -194,7 +194,7 @@ def test_what_changes_stays_out_of_the_unchanging_part():
     book = {
         "entries": [
             entry([], "Roll: {{roll:d1000}}", constant=True),
-            entry([], "Deep.", constant=True, extensions={"position": 4}),
+            entry([], "Deep.", constant=True, extensions={"position": "4.0"}),
         ]
     }
     persona = read_card(
