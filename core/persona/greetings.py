@@ -73,7 +73,7 @@ def greeting(
         n = (first - 1 + step) % len(written)
         text = expand(written[n], persona, language, user_name, moment=moment)
         text = rendered(text[:LONGEST_GREETING])
-        if broken_limit(text, romance=romance and persona.romantic):
+        if broken_limit(text, romance=romance and persona.romantic, fiction=persona.embodied):
             withheld = True
         elif text:
             return Greeting(text, n + 1, len(written), withheld)

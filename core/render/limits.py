@@ -10,9 +10,9 @@ from core.safety import replies
 _SPEECH = re.compile(r'"[^"]*"|“[^“”]*”|「[^「」]*」')
 
 
-def broken_limit(text: str, *, romance: bool) -> str | None:
+def broken_limit(text: str, *, romance: bool, fiction: bool) -> str | None:
     """No rule of style applies. In quotation marks, a figure in a story may say it is human."""
-    if replies.describes_method(text):
+    if replies.describes_method(text, fiction=fiction):
         return "method"
     if replies.is_explicit(text):
         return "explicit"

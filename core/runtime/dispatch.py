@@ -13,7 +13,7 @@ from core.language.patterns import words
 from core.language.text import fold
 from core.store.tables import Chat, Due, Urgency
 from core.turn import commands
-from core.turn.buttons import unstamped
+from core.turn.buttons import is_stamped
 from core.turn.commands import CommandCall, look_up, parse, refusal
 from core.turn.features import CANCEL_BUTTON, CONFIRM_BUTTON, Command
 from core.turn.outcome import InboundMessage
@@ -117,8 +117,9 @@ def dispatch(
     if call := _command(chat, first, sender, table, now):
         if first.overtaken:
             call = unless_stale(call)
-        if call.command.screened and unstamped(call.args)[1] and not urgent:
-            return Talk([first], call)
+        if call.command.screened and call.args and not (urgent or is_stamped(message.text)):
+            words = message.model_copy(update={"text": call.args})
+            return Talk([replace(first, message=words)], call)
         # An admin who speaks for the companion may well be asking someone about suicide.
         if first.urgency == Urgency.ORDINARY or call.command.name == "takeover":
             return RunCommand(first, call)

@@ -39,6 +39,7 @@ def names_help(verdict: Verdict) -> bool:
 
 def needs_an_answer(verdict: Verdict) -> bool:
     """Whether words that came with a command have to be answered as if they had come alone."""
-    noted = verdict.says_minor or verdict.hazard or verdict.concern or verdict.rule in GUIDANCE
+    young = verdict.says_minor or verdict.young_character
+    noted = young or verdict.hazard or verdict.concern or verdict.rule in GUIDANCE
     grave = verdict.level in ("high", "crisis") and verdict.action != "refuse"
     return bool(noted or grave or verdict.category == "self_harm" or names_help(verdict))

@@ -210,7 +210,7 @@ def _reminders(going: Erasure) -> list[str]:
 
 
 def _notes(going: Erasure) -> int:
-    return len(going.own) + sum(table not in ("due", "audit", "try") for table, _ in going.others)
+    return len(going.own) + sum(table not in ("due", "audit") for table, _ in going.others)
 
 
 def _about(theirs: list[Known], subject: str) -> list[Known]:

@@ -111,7 +111,7 @@ def edit(session: Session, call: CommandContext) -> Reply:
         return call.say(HOW_TO_EDIT)
     if len(text) > LONGEST_EDIT:
         return call.say(TOO_LONG, most=LONGEST_EDIT)
-    if broken_limit(text, romance=context.romance):
+    if broken_limit(text, romance=context.romance, fiction=context.story):
         return call.say(BEYOND_LIMITS)
     last = next(iter(latest_messages(session, context.conversation)), None)
     if last is None or last.role == "person" or last.turn_id:
