@@ -54,6 +54,7 @@ PLAIN = {
     "spend": "day person_id tokens output told",
     "storedcard": "persona",
     "storyrole": "story at",
+    "try": "at",
     "storysummary": "story at",
     "summary": "at",
     "tally": "name",
