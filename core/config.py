@@ -28,7 +28,7 @@ from core.language.zones import parse_zone
 from core.values import LingerError
 
 OPENAI = "https://api.openai.com/v1"
-GENEROUS_CAP = 3_000_000  # tokens a day: 500 turns of 6,000
+GENEROUS_CAP = 3_000_000  # tokens a day: hundreds of turns, even with long prompts
 
 
 def _url(value: str) -> str:

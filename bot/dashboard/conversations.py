@@ -151,7 +151,7 @@ def entry(
     recent = [turn for turn in turns if turn.valence][:RECENT]
     persona = site.personas.get(conversation.persona, session)
     owner = person or chat
-    grave = alert(conversation, owner.crisis_at if owner else None, now)
+    grave = alert(conversation, conversation.arc, owner.crisis_at if owner else None, now)
     return ConversationRow(
         id=conversation.id,
         name=person.name if person else (chat.title or chat.chat) if chat else "",

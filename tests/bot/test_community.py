@@ -8,10 +8,11 @@ import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from sqlmodel import select
 
 from core.clock import VirtualClock
 from core.features.access import permissions
-from core.store.tables import Due
+from core.store.tables import Due, Spend
 from tests.support import discord_server as discord
 from tests.support.bot import Bot
 from tests.support.chat_server import ANA, BEN, CHEN, MEMBERS, TROLL, picture, until
@@ -265,6 +266,48 @@ async def test_reminders_stop_when_a_group_leaves_allow_and_its_members_keep_the
     assert "Everything is erased" in await club.say(SAM, "confirm")
     assert "stand-up" not in str(club.bot.history()) and club.bot.rows(Due) == []
     assert "private AI companion" in await club.run(CHEN, "/export")
+
+
+async def test_an_admin_inspects_a_member_and_the_group_learns_nothing(club):
+    server = club.server
+    await club.run(ANA, "/start")
+    await club.say(CHEN, "So tired, I don't want to talk", club.games)
+    await club.say(TROLL, "hello", club.thread)
+    await club.run(BEN, "/block Trolly", club.general)
+    for command, expected in {
+        "/mood": "Their emotion: tired",
+        "/why": "“quiet presence”",
+        "/ledger": "Stage: stranger",
+        "/stats": "Routes: quiet_presence 1",
+        "/nudge": "I sent nothing",
+    }.items():
+        said = await club.run(ANA, command, club.general, picked=CHEN)
+        assert expected in said and "want to talk" not in said
+        assert all(each.only_for == ANA or each.chat == server.private(ANA) for each in club.sent)
+    assert "Only admins" in await club.run(BEN, "/why", club.general, picked=CHEN)
+    listed = await club.run(ANA, "/people")
+    assert f"Club ({club.id(server.community)}): listed in ALLOW" in listed
+    assert re.search(r"Trolly .*: only where a group .*, blocked in a group", listed)
+
+
+async def test_one_cap_covers_all_of_a_servers_channels(club):
+    server = club.server
+    await club.restart(allow="everyone", daily_tokens_per_server=100_000)
+    await club.say(SAM, "hello", club.games)
+    await club.say(CHEN, "hello", club.thread)
+    await club.run(ANA, "/stats")
+    with club.bot.store.session() as session:
+        whole, everyone = session.exec(
+            select(Spend).where(Spend.person_id <= 0).order_by(Spend.person_id)
+        )
+        tokens = whole.tokens
+        assert tokens == everyone.tokens > 0
+    assert f"{tokens:,} / 100,000" in await club.run(ANA, f"/stats {club.id(server.community)}")
+
+    await club.restart(allow="everyone", daily_tokens_per_server=tokens)
+    assert "This group has used today's allowance" in await club.say(THIRD, "hello", club.general)
+    assert not await club.answers(THIRD, club.games)
+    assert await club.answers(THIRD, club.elsewhere) and await club.answers(THIRD)
 
 
 async def test_invitations_are_listed_and_revoked(club):

@@ -5,6 +5,7 @@ from typing import Literal
 
 from core.safety.boundary import in_aftermath
 from core.store.tables import Conversation
+from core.understanding.arc import Arc
 from core.values import Value
 
 
@@ -13,12 +14,14 @@ class Alert(Value):
     at: datetime
 
 
-def alert(conversation: Conversation, crisis_at: datetime | None, now: datetime) -> Alert | None:
+def alert(
+    conversation: Conversation, arc: Arc, crisis_at: datetime | None, now: datetime
+) -> Alert | None:
     """The gravest one in the hours before they last wrote. Silence doesn't clear it.
 
-    ``crisis_at`` is the group's, or in private the person's.
+    ``arc`` and ``crisis_at`` are a whole group's, or one person's.
     """
-    watches = (conversation.arc.watch, *conversation.arc.members.values())
+    watches = (arc.watch, *arc.members.values())
     heard = conversation.last_heard_at or now
     moments = {
         "crisis": [crisis_at],

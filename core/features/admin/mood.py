@@ -8,6 +8,7 @@ from sqlmodel import Session, col, select
 
 from core.delivery import local
 from core.delivery.messages import File
+from core.features.access.who import SEVERAL, Who, resolve
 from core.features.admin import chart
 from core.features.admin.alerts import alert
 from core.features.admin.explain import mood_line
@@ -46,6 +47,8 @@ def mood(session: Session, call: CommandContext) -> Reply:
     who, action, words = _parsed(call.args)
     if isinstance(subject := subject_of(session, call, who), Reply):
         return subject if action else Reply(f"{subject.text}\n\n{_usage(call)}")
+    if who and action and isinstance(resolve(session, call, call.args, groups=True), Who):
+        return call.say(SEVERAL)  # Someone has taken the whole of it as their name.
     context = subject.context
     now, arc = context.mood, fade(context.arc, context.now, ArcRules.of(context.config))
     if action in ("history", "reset") and words:
@@ -138,12 +141,14 @@ def _status(call: CommandContext, subject: Subject, now: Mood, arc: Arc) -> str:
     felt = f"{arc.primary} {arc.intensity:.2f}" + (f" ({' → '.join(trail)})" if trail[1:] else "")
     octant = octant_of(now, context.persona.temperament.home) or ITSELF(language)
     lines = [NOW(language, mood=mood_line(now), octant=octant, intimacy=now.intimacy)]
-    owner = context.chat if context.chat.group else context.person
-    if grave := alert(context.conversation, owner.crisis_at, context.now):
+    conversation, whole_group = context.conversation, context.chat.group and not subject.member
+    watched, owner = (conversation.arc, context.chat) if whole_group else (arc, context.person)
+    if grave := alert(conversation, watched, owner.crisis_at, context.now):
         when = f"{grave.at.astimezone(call.context.zone):%m-%d %H:%M}"
         lines.append(ALERT(language, kind=label(grave.kind, language), when=when))
     # What they felt before a crisis says nothing of how they are.
-    if not grave or (arc.changes and arc.changes[-1].at > grave.at):
+    current = not grave or (arc.changes and arc.changes[-1].at > grave.at)
+    if current and subject.member in (None, conversation.speaker_id):  # A group keeps only one's.
         lines.append((THEIRS if subject.heading else YOURS)(language, arc=felt))
     return subject.told("\n".join(lines))
 

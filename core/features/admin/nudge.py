@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sqlmodel import Session
 
-from core.features.access.permissions import private_chat
+from core.features.access.permissions import admission, private_chat
 from core.features.admin.subject import NOT_THEIRS_ALONE, subject_of
 from core.features.checkins import notices, stored
 from core.features.checkins.gates import GATES
@@ -45,6 +45,8 @@ def nudge(session: Session, call: CommandContext) -> Reply:
 
 
 def _held(session: Session, call: CommandContext, context: TurnContext) -> Text | None:
+    if context.chat.group and admission(session, context.chat) is False:
+        return _NO_CHAT
     given = context.chat, context.person, context.conversation
     situation = stored.situation_of(session, call.services, *given)
     # Consent to the weekly look back is none to a check-in.

@@ -12,7 +12,7 @@ from core.features.access.who import Who, all_groups, people
 from core.features.admin.costs import Use, bring_up_to_date, cost_line, payer_of, uses
 from core.language.catalogue import Text
 from core.models.budget import EVERYONE
-from core.store.tables import Account, Admission, Conversation, Turn
+from core.store.tables import Account, Chat, Conversation, Turn
 from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
 
@@ -29,7 +29,7 @@ _LISTED, _OPEN = Text("listed in ALLOW"), Text("everyone is let in")
 _AT_THE_MACHINE, _LINKED = Text("at the terminal"), Text("linked to an account that is let in")
 _MEMBER = Text("only where a group or role lets them in")
 _BY_COMMAND, _SHUT_OUT = Text("let in by /allow"), Text("shut out by /allow off")
-_PARTLY = Text("some channels are listed in ALLOW")
+_BY_CHANNEL = Text("it differs by channel")
 _NOT_LET_IN = Text("only for members who are let in")
 
 Entry = tuple[Who, list[Text]]  # and how they are let in
@@ -79,7 +79,7 @@ def _persons(session: Session, call: CommandContext) -> Iterator[Entry]:
         how = _own_right(config, account)
         how = how or (_LINKED if account.person_id in let_in else None)
         how = how or (_MEMBER if account.person_id in members or account.roles else None)
-        if "everywhere" in blocks:
+        if permissions.EVERYWHERE in blocks:
             yield who, [_BLOCKED]
         elif how or blocks:
             yield who, [text for text in (how, _BLOCKED_SOMEWHERE if blocks else None) if text]
@@ -108,13 +108,16 @@ def _communities(session: Session, config: Config) -> Iterator[Entry]:
         chat = who.chats[0]
         if who.id != f"{chat.platform}:{chat.community}":  # It is one channel of a server.
             continue
-        if admission := session.get(Admission, (chat.platform, chat.community)):
-            yield who, [_BY_COMMAND if admission.allowed else _SHUT_OUT]
-        elif not listed.isdisjoint((who.id, "everyone")):
-            yield who, [_LISTED if who.id in listed else _OPEN]
-        else:
-            channels = {f"{c.platform}:{place}" for c in who.chats for place in (c.chat, c.parent)}
-            yield who, [_PARTLY if channels & listed else _NOT_LET_IN]
+        ways = list(dict.fromkeys(_way_in(session, listed, each) for each in who.chats))
+        yield who, ways if len(ways) == 1 else [_BY_CHANNEL, *ways]
+
+
+def _way_in(session: Session, listed: set[str], chat: Chat) -> Text:
+    if (allowed := permissions.admission(session, chat)) is not None:
+        return _BY_COMMAND if allowed else _SHUT_OUT
+    if listed & {f"{chat.platform}:{place}" for place in (chat.chat, chat.parent, chat.server)}:
+        return _LISTED
+    return _OPEN if "everyone" in listed else _NOT_LET_IN
 
 
 PEOPLE = Command(

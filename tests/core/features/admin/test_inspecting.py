@@ -38,7 +38,14 @@ async def test_what_is_not_understood_is_refused_and_changes_nothing(chat):
     for name in ("mood", "why", "ledger", "stats", "nudge", "mood reset"):
         (said,) = await chat.send(f"/{name} anna")
         assert "don't know who" in said.text
-    for command in ("/mood set calm ana", "/mood ana reset bo", "/mood bo reset", "/mood x reset"):
+    await chat.say("/help", user="ana reset")
+    for command in (
+        "/mood set calm ana",
+        "/mood ana reset",
+        "/mood ana reset bo",
+        "/mood bo reset",
+        "/mood x reset",
+    ):
         await chat.say(command)
     assert await moods(chat) == ["angry"] * 3
 
@@ -61,6 +68,11 @@ async def test_a_crisis_shows_in_place_of_the_good_news_before_it(chat):
     mood, why = [(await chat.say(f"/{name} ana")).text for name in ("mood", "why")]
     assert "Safety: crisis" in mood and "emotion" not in mood
     assert "“crisis support”" in why and "kill" not in why
+
+    await chat.say("hello", user="bo", group="club")
+    await chat.say("I want to kill myself", user="cy", group="club")
+    for who, shown in (("club", True), ("cy", True), ("bo", False)):
+        assert ("crisis" in (await chat.say(f"/mood {who}")).text) == shown
 
 
 async def test_anyone_else_gets_a_plain_answer_to_why_and_nothing_more(chat):
