@@ -104,7 +104,7 @@ class Budget:
             if not self._halfway:
                 return set()
             heavy = Spend.day == self._clock.now().date(), Spend.tokens > self._halfway
-            rows = session.exec(select(Spend.day, Spend.person_id).where(*heavy))
+            rows = session.exec(select(col(Spend.day), col(Spend.person_id)).where(*heavy))
             return {(day, payer) for day, payer in rows}
 
         try:

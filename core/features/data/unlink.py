@@ -50,7 +50,7 @@ def part(session: Session, account: Account, stays: Chat, now: datetime) -> None
         _hand_back(session, there, kept.id, new.id)
     today = session.get(Spend, (now.date(), kept.id))
     if today:  # Parting doesn't reset a daily cap.
-        session.add(Spend(**today.model_dump() | {"person_id": new.id}))
+        session.add(Spend(**today.model_dump(exclude={"person_id"}), person_id=new.id))
     account.person_id = new.id
     crisis = select(Turn.id).where(Turn.person_id == new.id, Turn.at == kept.crisis_at)
     if kept.crisis_at and session.exec(crisis).first():

@@ -15,8 +15,9 @@ class Spend(SQLModel, table=True):
     # 0 for the overall total, and below that a server: see core.store.spending.
     person_id: int = Field(primary_key=True, sa_type=BigInteger)
     tokens: int = Field(0, sa_type=BigInteger)
-    output: int = Field(0, sa_type=BigInteger, sa_column_kwargs={"server_default": "0"})  # of those
-    told: str = Field("", sa_column_kwargs={"server_default": ""})  # of which caps they have been
+    # How many of those the model wrote, and the caps that this person has been told are reached.
+    output: int = Field(default=0, sa_type=BigInteger, sa_column_kwargs={"server_default": "0"})
+    told: str = Field(default="", sa_column_kwargs={"server_default": ""})
 
 
 class Tally(SQLModel, table=True):
