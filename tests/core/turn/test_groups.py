@@ -71,6 +71,14 @@ async def test_what_is_no_follow_up_costs_nothing(club, model, said):
     assert len(model.requests) == calls
 
 
+async def test_someone_blocked_cannot_call_it_by_name_or_follow_up(club, model):
+    await club.say("/block Ana", **CLUB)
+    calls = len(model.requests)
+    assert not await club.overhear("Wick, hello", "Ana")
+    assert not await club.overhear("and something shorter?", "Ana")
+    assert len(model.requests) == calls
+
+
 async def test_a_follow_up_comes_soon(club):
     await club.wait(minutes=4)
     assert not await club.overhear("and something shorter?", "Ana")
