@@ -1,6 +1,6 @@
 """Which language a text is in, when no model has read it."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import regex
 
@@ -27,7 +27,11 @@ _LETTERS = {"Hans": HAN, "Hant": HAN, "Jpan": rf"{HAN}\p{{Hira}}\p{{Kana}}ー", 
 
 def detect(text: str, default: Language = SOURCE) -> Language:
     """The language to answer in. A name, an emoji or a lone "ok" keeps ``default``."""
-    sample = _NO_WORDS.sub(" ", text[:2000])[:_SAMPLE]
+    return _detect(_NO_WORDS.sub(" ", text[:2000])[:_SAMPLE], default)
+
+
+@lru_cache(maxsize=64)  # several steps of a turn ask about the same text
+def _detect(sample: str, default: Language) -> Language:
     words = _WORD.findall(sample)
     few = len(words) <= _FEW_WORDS
     if not sample.isascii():

@@ -184,7 +184,12 @@ def _telltale(language: Language) -> re.Pattern[str]:
 def languages_in(text: str, among: tuple[Language, ...] | None = None) -> tuple[Language, ...]:
     """Those whose telltale the text has, or that need none."""
     among = languages() if among is None else among
-    return tuple(each for each in among if _telltale(each).search(text))
+    return tuple(each for each in among if _has_telltale(text, each))
+
+
+@lru_cache(maxsize=64)
+def _has_telltale(text: str, language: Language) -> bool:
+    return _telltale(language).search(text) is not None
 
 
 class Phrases:

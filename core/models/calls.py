@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 from pydantic_core import PydanticSerializationError, to_json
@@ -34,7 +35,7 @@ class ModelCall:
     # Sees the text so far as it is written, and stops the model by returning False.
     watch: Callable[[str], bool] | None = None
 
-    @property
+    @cached_property
     def input_tokens(self) -> int:
         """A generous estimate, for reserving against the cap."""
         total = estimate_tokens(encode(self.options).decode()) if self.options else 0

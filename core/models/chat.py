@@ -47,12 +47,12 @@ class ChatClient:
     async def _write(
         self, request: Mapping[str, Any], watch: Callable[[str], bool] | None
     ) -> Written:
-        # Encoding replaces half of an emoji, which the SDK can't send.
-        body, written = json.loads(encode(request)), Written()
+        body, written = dict(request), Written()
         messages = body.pop("messages")
         if any("tool_calls" in each for each in messages):
             body["messages"] = messages  # as they are, with what the provider attached to each call
-        OBSERVER.set(Observer(partial(_note, written), lambda: written.finish == "enough"))
+        see = partial(_note, written)
+        OBSERVER.set(Observer(see, lambda: written.finish == "enough", streamed=bool(watch)))
         # The rest goes as extra_body, in which nothing is renamed or dropped by the model's name.
         try:
             if watch:
@@ -63,6 +63,10 @@ class ChatClient:
             else:
                 message = await self._model.ainvoke(messages, extra_body=body)
                 written.text, written.finish = str(message.text), written.finish or "stop"
+        except UnicodeEncodeError:  # Half of an emoji, which the SDK can't send. This replaces it.
+            if (whole := json.loads(encode(request))) == request:
+                raise
+            return await self._write(whole, watch)
         except openai.OpenAIError as error:  # Its message can quote the server, so it is dropped.
             if isinstance(error.__cause__, ModelDown):
                 raise error.__cause__ from None

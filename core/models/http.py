@@ -48,6 +48,7 @@ _MEANT = (
 class Observer(NamedTuple):
     see: Callable[[Any], None]  # is given a completion's JSON, or each event of a stream
     has_enough: Callable[[], bool]  # ends a stream
+    streamed: bool
 
 
 OBSERVER: ContextVar[Observer] = ContextVar("observer")  # that of the call being made
@@ -73,13 +74,13 @@ class HttpClient(httpx2.AsyncBaseTransport):
         )
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        observer = OBSERVER.get()
         with _connection_errors():
-            streamed = bool(json.loads(request.content).get("stream"))
-            body = await self._post(request.content, streamed=streamed)
+            body = await self._post(request.content, streamed=observer.streamed)
         if not isinstance(body, bytes):
-            return httpx2.Response(200, stream=_Events(body, OBSERVER.get()))
-        OBSERVER.get().see(completion := json.loads(body))
-        if streamed:  # It sent the whole answer at once, which makes a stream of one event.
+            return httpx2.Response(200, stream=_Events(body, observer))
+        observer.see(completion := json.loads(body))
+        if observer.streamed:  # It sent the whole answer at once, so it is a stream of one event.
             choices = [{**each, "delta": each.get("message")} for each in completion["choices"]]
             return httpx2.Response(200, content=b"data:%b\n\n" % encode({"choices": choices}))
         return httpx2.Response(200, content=body, headers={"Content-Type": "application/json"})

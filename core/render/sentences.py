@@ -1,6 +1,7 @@
 """Where sentences and bubbles end."""
 
 import re
+from functools import lru_cache
 
 from core.language.patterns import phrases
 
@@ -41,13 +42,14 @@ def before_the_last(text: str) -> str:
     return "".join(split(text)[:-1])
 
 
-def _split_prose(text: str) -> list[str]:
+@lru_cache(maxsize=4)  # each rule of the self-check splits the same draft
+def _split_prose(text: str) -> tuple[str, ...]:
     found, start = [], 0
     for stop in _STOP.finditer(text):
         if _ends_sentence(text, start, stop):
             found.append(text[start : stop.end()])
             start = stop.end()
-    return [*found, text[start:]] if start < len(text) else found
+    return (*found, text[start:]) if start < len(text) else tuple(found)
 
 
 def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:

@@ -81,8 +81,9 @@ class Sender:
             if settled is None:
                 found = await self._look(chat_id, woken)
                 continue
-            # Ahead of ordinary turns, since a crash before it is recorded sends it again.
-            least = Urgency.CRISIS if row.urgent else Urgency.DOUBTFUL
+            # A crash before it is recorded sends it again. At this priority the store commits it
+            # at once, and not at the end of a batch.
+            least = Urgency.CRISIS if row.urgent else Urgency.ANSWER
             with at_priority(max(least, woken.urgency)):
                 woken.reset()
                 found = await self._record(row, settled)

@@ -2,9 +2,9 @@
 
 import selectors
 import sqlite3
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -83,7 +83,7 @@ def connect(url: str, cipher: Cipher) -> Engine:
         event.listen(engine, "connect", _prepare_sqlite)
         event.listen(engine, "begin", _begin_sqlite)
         for hook, statement in _SAVEPOINTS.items():
-            setattr(engine.dialect, hook, _directly(statement))
+            setattr(engine.dialect, hook, partial(_directly, statement))
     elif parsed and is_postgresql(url):
         options = {name: str(value) for name, value in _PATIENCE.items()} | dict(parsed.query)
         engine = create_engine(
@@ -109,18 +109,15 @@ def _prepare_sqlite(connection: Any, _: object) -> None:
 def _begin_sqlite(connection: Connection) -> None:
     # Under WAL a read that later writes fails at once if another writer came between.
     writes = connection.get_execution_options().get("writes")
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+    _directly("BEGIN", connection, "IMMEDIATE" if writes else "DEFERRED")
 
 
-def _directly(statement: str) -> Callable[[Connection, str], object]:
-    def run(connection: Connection, name: str) -> None:
-        driver: Any = connection.connection.driver_connection
-        try:
-            driver.execute(f"{statement} {name}")
-        except sqlite3.Error as error:
-            raise OperationalError(statement, None, error) from None
-
-    return run
+def _directly(statement: str, connection: Connection, argument: str) -> None:
+    driver: Any = connection.connection.driver_connection
+    try:
+        driver.execute(f"{statement} {argument}")
+    except sqlite3.Error as error:
+        raise OperationalError(statement, None, error) from None
 
 
 def _begin_postgresql(connection: Connection) -> None:

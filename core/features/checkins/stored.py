@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from typing import Any
 
-from sqlalchemy import delete, update
+from sqlalchemy import bindparam, delete, update
 from sqlmodel import Session, col, select
 
 from core.config import Config
@@ -27,6 +27,11 @@ from core.turn.features import Services
 
 KIND, NUDGE = "checkin", "nudge"
 SULKS_ABOVE = 0.5  # the intensity of anger or jealousy at which it starts no small talk
+_FOLLOWUPS = (
+    select(Followup)
+    .where(Followup.conversation_id == bindparam("conversation"))
+    .order_by(col(Followup.id))
+)
 
 
 @dataclass(frozen=True)
@@ -89,8 +94,7 @@ def _planned_for(person_id: int) -> tuple[Any, ...]:
 
 
 def _followups(session: Session, conversation_id: int) -> list[Followup]:
-    rows = select(Followup).where(Followup.conversation_id == conversation_id)
-    return list(session.exec(rows.order_by(col(Followup.id))))
+    return list(session.exec(_FOLLOWUPS, params={"conversation": conversation_id}))
 
 
 def notes_of(session: Session, conversation_id: int) -> tuple[Note, ...]:

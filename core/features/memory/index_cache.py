@@ -8,7 +8,7 @@ from time import monotonic
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, func, literal_column, select
 from sqlmodel import Session, col
 
 from core.features.memory import ledger
@@ -42,7 +42,7 @@ class Stamp(NamedTuple):
 
 def _of_conversation(value: Any, table: Any) -> Any:
     mine = select(value).where(table.conversation_id == bindparam("conversation"))
-    return func.coalesce(mine.scalar_subquery(), 0)
+    return func.coalesce(mine.scalar_subquery(), literal_column("0"))
 
 
 _STAMP = select(

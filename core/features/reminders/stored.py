@@ -26,7 +26,7 @@ _ROWS = (
     select(Due)
     .where(
         Due.person_id == bindparam("person"),
-        col(Due.kind).in_(bindparam("kinds", expanding=True)),
+        or_(Due.kind == bindparam("kind"), Due.kind == bindparam("other")),
     )
     .order_by(col(Due.at), col(Due.id))
 )
@@ -93,8 +93,8 @@ def note_ring(session: Session, context: TurnContext, job: Due) -> None:
     due.plan(session, context, RUNG, until, key=key, payload=payload, turn_id=job.turn_id)
 
 
-def _rows(session: Session, person_id: int, *kinds: str) -> list[Due]:
-    return list(session.exec(_ROWS, params={"person": person_id, "kinds": kinds}))
+def _rows(session: Session, person_id: int, kind: str, other: str = "") -> list[Due]:
+    return list(session.exec(_ROWS, params={"person": person_id, "kind": kind, "other": other}))
 
 
 def _entry(row: Due) -> ReminderEntry:
