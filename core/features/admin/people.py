@@ -40,15 +40,15 @@ def show_people(session: Session, call: CommandContext) -> Reply:
     context, language = call.context, call.context.language
     used = uses(session, context.now.date())
 
-    def tokens(entry: Entry) -> int:
+    def order(entry: Entry) -> tuple[int, str]:
         payer = payer_of(entry[0])
-        return used[payer].tokens if payer in used else 0
+        return -used[payer].tokens if payer in used else 0, entry[0].id
 
     sections = {_GROUPS: _communities(session, context.config), _PEOPLE: _persons(session, call)}
     entries = [
         (heading, *entry)
         for heading, found in sections.items()
-        for entry in sorted(found, key=tokens, reverse=True)
+        for entry in sorted(found, key=order)
     ]
     pages, asked = ceil(len(entries) / PAGE), call.args.strip() or "1"
     if not (asked.isdecimal() and len(asked) < 9 and 1 <= (page := int(asked)) <= pages):
