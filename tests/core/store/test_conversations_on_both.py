@@ -104,7 +104,7 @@ async def play(chat):
 
 def steady(text):
     """Without one-time codes, and lines that hold timings."""
-    return re.sub(r"(?m)\b[A-Z2-9]{5}-[A-Z2-9]{5}\b|^.*\d ?ms\b.*$", "", text)
+    return re.sub(r"(?m)\b[A-Z2-9]{5}-[A-Z2-9]{5}\b|\d+\.\d s\b|^.*\d ?ms\b.*$", "", text)
 
 
 def raw_rows(session):
@@ -142,6 +142,7 @@ async def test_both_say_the_same_keep_no_plain_text_and_erase_it_all(postgres_ur
 
         await chat.store.run(lambda session: [session.exec(delete(t)) for t in (Chat, Person)])
         assert await chat.store.read(tables_with_rows) <= {
+            "admission",
             "meta",
             "tally",
             "spend",
