@@ -3,6 +3,7 @@ import functools
 import gc
 import hashlib
 import itertools
+import os
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -22,6 +23,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does: idle threads spin
 collect_seldom()
 hashlib.scrypt = functools.cache(hashlib.scrypt)  # Stretching a key is slow on purpose.
 _nth_secret = functools.cache(lambda n: new_secret())

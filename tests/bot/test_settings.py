@@ -1,6 +1,7 @@
 """Settings as people type them."""
 
 import os
+import subprocess
 
 import pytest
 from hypothesis import given
@@ -10,7 +11,7 @@ from bot import pasted
 from bot.environment import pass_on
 from bot.settings import Settings, doubts, read_settings
 from core.values import LingerError
-from tests.support.cli import linger
+from tests.support.cli import LINGER, environment
 
 
 @pytest.fixture
@@ -82,7 +83,8 @@ def test_near_misses_and_repeats_are_named(written, monkeypatch):
 
 def test_a_start_names_them_and_imports_no_mcp_client(written, tmp_path):
     written("DAILY_TOKEN_PER_PERSON=500k")
-    printed = linger(tmp_path, "run", pythonprofileimporttime=1).stderr
+    given = {"cwd": tmp_path, "env": environment(tmp_path, pythonprofileimporttime=1)}
+    printed = subprocess.run([LINGER, "run"], capture_output=True, text=True, **given).stderr
     assert "but DAILY_TOKENS_PER_PERSON is" in printed
     assert " core.tools.toolbox\n" in printed and " mcp\n" not in printed
 
