@@ -11,6 +11,7 @@ from functools import partial
 from sqlmodel import Session, col, select
 
 from core.features.rewind.tries import put_in_place
+from core.features.stories import summary
 from core.graphs import Trace
 from core.language.catalogue import Text
 from core.models.framing import clip
@@ -142,6 +143,8 @@ async def regenerate(
     directive, told = _steered(then, record.directive, job.payload.get("hint", ""))
     text = then.history[-1].text
     memory = await recollect(services, then, text, Trace())
+    if memory.young_role:  # They may have taken the role since.
+        directive = directive.model_copy(update={"romance": False})
     reading = Reading.model_validate(record.model_dump(exclude={"requests"}, exclude_none=True))
 
     own_line = partial(
@@ -189,6 +192,8 @@ async def regenerate(
             counted = {"turns": context.conversation.turns + 1, "last_heard_at": context.now}
             new = journal.record_turn(session, services, context, outcome, counted, 1)
             deliver(session, services, then, outcome, new)
+            if context.story:
+                summary.plan_if_due(session, services, context)
             return
         tokens = meter.usage.input_tokens + meter.usage.output_tokens
         put_in_place(session, services, then, turn, outcome)

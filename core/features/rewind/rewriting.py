@@ -7,7 +7,9 @@ from sqlmodel import Session
 
 from core.features.rewind import tries
 from core.features.rewind.regenerate import LONGEST_HINT, as_it_was, can_say_again, latest_turn
+from core.features.stories.stored import role_of
 from core.language.catalogue import Text
+from core.persona.cards.traits import presents_as_minor
 from core.render.limits import broken_limit
 from core.store.tables import Person, Turn
 from core.turn import buttons, due
@@ -90,7 +92,7 @@ def _edit(
     session: Session, call: CommandContext, turn: Turn, context: TurnContext, text: str
 ) -> Text | None:
     reply = tries.reply_of(session, turn)
-    return _show(session, call, turn, context, tries.Version(text, reply and reply.secret))
+    return _show(session, call, turn, context, tries.Version(text, reply.secret if reply else None))
 
 
 def _show(
@@ -111,7 +113,8 @@ def edit(session: Session, call: CommandContext) -> Reply:
         return call.say(HOW_TO_EDIT)
     if len(text) > LONGEST_EDIT:
         return call.say(TOO_LONG, most=LONGEST_EDIT)
-    if broken_limit(text, romance=context.romance, fiction=context.story):
+    romance = context.romance and not presents_as_minor(role_of(session, context))
+    if broken_limit(text, romance=romance, fiction=context.story):
         return call.say(BEYOND_LIMITS)
     last = next(iter(latest_messages(session, context.conversation)), None)
     if last is None or last.role == "person" or last.turn_id:

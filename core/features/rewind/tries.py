@@ -1,6 +1,7 @@
 """Putting other words in the place of a reply: in the history, among its tries, and on screen."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from sqlalchemy import delete, update
 from sqlmodel import Session, col, select
@@ -14,6 +15,7 @@ from core.turn.outcome import Outcome
 from core.turn.saying import is_urgent_reply, send_outcome
 from core.turn.writes import revise
 
+_UNCONFIRMED = ("story", "play_as", "look_up", "instruct")  # requests with no fixed reply
 MOST_TRIES = 20  # of one reply; beyond that the oldest goes
 
 
@@ -68,7 +70,11 @@ def put_in_place(
     if len(tried) > 1:
         # Only the latest reply can be leafed through, so earlier ones needn't keep their tries.
         session.exec(delete(Try).where(col(Try.conversation_id) == turn.conversation_id))
-        ties = {"conversation_id": turn.conversation_id, "message_id": reply.id, "at": context.now}
+        ties: dict[str, Any] = {
+            "conversation_id": turn.conversation_id,
+            "message_id": reply.id,
+            "at": context.now,
+        }
         session.add_all(Try(**ties, text=each.text, secret=each.secret) for each in tried)
 
     number = [each.text for each in tried].index(new.text) + 1
@@ -95,7 +101,8 @@ def _on_screen(
 ) -> tuple[str, ...]:
     """The messages that show the reply, if they may be changed. A confirmation has to stay."""
     platform = services.platforms.get(context.chat.platform)
-    stays = is_safetys(turn) or turn.record.requests or turn.author == "reaction"
+    confirmed = any(each.do not in _UNCONFIRMED for each in turn.record.requests)
+    stays = is_safetys(turn) or confirmed or turn.author == "reaction"
     if stays or not (platform and platform.abilities.edits):
         return ()
     sent = select(Outbox.utterance, Outbox.message_id).where(

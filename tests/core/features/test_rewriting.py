@@ -97,3 +97,11 @@ async def test_without_a_model_it_says_so(chat):
     await chat.say("hello")
     assert "need a model" in (await chat.say("/continue")).text
     assert "new words" in (await chat.say("/edit")).text
+
+
+async def test_no_edit_brings_romance_to_a_young_role(model_chat):
+    for text in ("/story on", "*I knock on the door*"):
+        await model_chat.say(text)
+    assert (await model_chat.say("/edit I love you.")).text == "I love you."
+    await model_chat.say("/story as Pip, a 15-year-old squire")
+    assert "beyond my limits" in (await model_chat.say("/edit I love you, Pip.")).text

@@ -40,6 +40,7 @@ async def lived(chat, user="ana"):
     (card := chat.folder / "rook.json").write_text(json.dumps(CARD), encoding="utf-16")
     await chat.send(file=card, user=user)
     await chat.say("thank you, you're lovely", user=user)
+    await chat.say("/edit Caw, caw.", user=user)
     with chat.store.session() as session:
         first, last = everything(chat.store)["message"][:2]
         stretch = {"first_id": first["id"], "last_id": last["id"], "at": last["at"]}
