@@ -22,6 +22,7 @@ from core.runtime.dispatch import (
     unless_stale,
     with_edits,
 )
+from core.runtime.screened import cleared
 from core.runtime.streaming import Stream, Streams
 from core.runtime.unstored import UnstoredCrises
 from core.runtime.watcher import InboxWatcher, Preempted
@@ -31,7 +32,6 @@ from core.store.store import signal
 from core.store.tables import Due, Inbox, Urgency
 from core.tasks import beside
 from core.turn import group
-from core.turn.commands import BEYOND_LIMITS, CommandCall, refusal
 from core.turn.commit import commit_turn
 from core.turn.context import TurnContext
 from core.turn.features import Job, Services
@@ -39,7 +39,7 @@ from core.turn.graph import run_turn
 from core.turn.outcome import InboundMessage, Reply, words_of
 from core.turn.result import TurnResult
 from core.turn.saying import send_referral, send_reply
-from core.turn.screening import names_help, needs_an_answer, screened, urgency_of
+from core.turn.screening import names_help, screened, urgency_of
 from core.understanding.local.closing import closing
 
 TYPING_AFTER, PERCEIVE_SECONDS = 0.15, 600
@@ -84,7 +84,7 @@ async def answer(
             preview = stream.follow if stream.possible and not unasked else None
             turn = run_turn(services, context, burst, talk.call, preview, hurried=hurried)
             result = await (turn if talk.urgent else watcher.unless(turn, preempts))
-        if talk.call and talk.call.command.screened and (call := _cleared(talk.call, result)):
+        if talk.call and talk.call.command.screened and (call := cleared(talk.call, result)):
             await run_command(services, context, talk.burst[0], call, watcher)
             return True
         if (drafts := await stream.end()) is not None:
@@ -93,14 +93,6 @@ async def answer(
     if not result.silent:
         services.on_turn(result.outcome.record)
     return more
-
-
-def _cleared(call: CommandCall, result: TurnResult) -> CommandCall | None:
-    """The call or its refusal, neither of which is a turn. None if it was answered as talk."""
-    verdict = result.outcome.record.safety
-    if verdict is None or needs_an_answer(verdict):
-        return None
-    return call if verdict.action == "allow" else refusal(BEYOND_LIMITS)
 
 
 @contextlib.asynccontextmanager

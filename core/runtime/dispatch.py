@@ -117,9 +117,10 @@ def dispatch(
     if call := _command(chat, first, sender, table, now):
         if first.overtaken:
             call = unless_stale(call)
-        if call.command.screened and call.args and not (urgent or is_stamped(message.text)):
+        typed = message.addressed and not (message.edited or is_stamped(message.text))
+        if call.command.screened and call.args and typed:
             words = message.model_copy(update={"text": call.args})
-            return Talk([replace(first, message=words)], call)
+            return Talk([replace(first, message=words)], call, urgent)
         # An admin who speaks for the companion may well be asking someone about suicide.
         if first.urgency == Urgency.ORDINARY or call.command.name == "takeover":
             return RunCommand(first, call)

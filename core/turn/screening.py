@@ -6,8 +6,7 @@ from zoneinfo import ZoneInfo
 
 from core.safety.boundary import is_referral
 from core.safety.screen import screen
-from core.safety.story import GUIDANCE
-from core.safety.verdict import Verdict
+from core.safety.verdict import MAY_BE_REAL, Verdict
 from core.store.tables import Urgency
 from core.turn.commands import parse
 from core.understanding.agenda import Agenda
@@ -40,6 +39,6 @@ def names_help(verdict: Verdict) -> bool:
 def needs_an_answer(verdict: Verdict) -> bool:
     """Whether words that came with a command have to be answered as if they had come alone."""
     young = verdict.says_minor or verdict.young_character
-    noted = young or verdict.hazard or verdict.concern or verdict.rule in GUIDANCE
+    noted = young or verdict.hazard or verdict.concern or verdict.rule == MAY_BE_REAL
     grave = verdict.level in ("high", "crisis") and verdict.action != "refuse"
     return bool(noted or grave or verdict.category == "self_harm" or names_help(verdict))

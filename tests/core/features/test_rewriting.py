@@ -105,3 +105,12 @@ async def test_no_edit_brings_romance_to_a_young_role(model_chat):
     assert (await model_chat.say("/edit I love you.")).text == "I love you."
     await model_chat.say("/story as Pip, a 15-year-old squire")
     assert "beyond my limits" in (await model_chat.say("/edit I love you, Pip.")).text
+
+
+async def test_dying_words_can_be_edited_in_and_pause_the_story_once(model_chat):
+    for text in ("/story on", "*I knock on the door*"):
+        await model_chat.say(text)
+    words = '*The knight falls, bleeding.* "Let me die here," he whispers.'
+    edited, pause = await model_chat.send(f"/edit {words}")
+    assert edited.text == (await history(model_chat))[-1] == words and "crisis line" in pause.text
+    assert len(await model_chat.send(f"/edit {words} *Snow falls.*")) == 1
