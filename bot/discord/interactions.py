@@ -144,7 +144,8 @@ def translate(interaction: discord.Interaction, admin_commands: Collection[str])
 def _arguments(data: dict[str, Any]) -> tuple[list[str], tuple[Mention, ...]]:
     """Whoever was picked comes first, as an account. A typed mention stays as it was typed."""
     options, users = data.get("options", ()), data.get("resolved", {}).get("users", {})
-    picked, typed = [], []
+    picked: list[str] = []
+    typed: list[str] = []
     for option in options:
         is_user = option.get("type") == discord.AppCommandOptionType.user.value
         (picked if is_user else typed).append(str(option.get("value", "")))

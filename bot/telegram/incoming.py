@@ -110,7 +110,7 @@ class Translator:
         )
 
     def _mentions(self, message: Message) -> tuple[Mention, ...]:
-        kinds = [MessageEntity.MENTION, MessageEntity.TEXT_MENTION]
+        kinds: list[str | None] = [MessageEntity.MENTION, MessageEntity.TEXT_MENTION]
         found = (
             message.parse_entities(kinds) if message.text else message.parse_caption_entities(kinds)
         )

@@ -3,6 +3,7 @@
 from core.features.access import feature as access
 from core.features.admin import feature as admin
 from core.features.analytics import feature as analytics
+from core.features.blocking import feature as blocking
 from core.features.characters import feature as characters
 from core.features.checkins import feature as checkins
 from core.features.data import feature as data
@@ -19,6 +20,7 @@ from core.features.stories import feature as stories
 FEATURES = (
     providers.FEATURE,
     access.FEATURE,
+    blocking.FEATURE,
     handover.FEATURE,
     reminders.FEATURE,
     checkins.FEATURE,

@@ -17,7 +17,7 @@ from tests.support import discord_server as discord
 from tests.support.bot import Bot
 from tests.support.chat_server import ANA, BEN, CHEN, MEMBERS, TROLL, picture, until
 from tests.support.discord_server import DiscordServer
-from tests.support.telegram_server import TelegramServer
+from tests.support.telegram_server import TelegramServer, chat_of
 
 SAM, OTHER_SAM, THIRD = MEMBERS[:3]
 MODERATORS_ONLY, UNKNOWN = "only its moderators", "I don't know that command"
@@ -94,6 +94,21 @@ async def test_twenty_members_can_moderate_nothing_and_learn_nothing(club):
     shown = await club.run(BEN, "/help", club.general)
     assert "/block" in shown and "/invite" not in shown
     assert "private AI companion" in await club.run(BEN, f"/block {server.tag(TROLL)}")
+
+
+async def test_only_an_admin_inspects_and_the_group_never_sees_it(club):
+    await club.say(THIRD, "I'm so sad, my quokka died", club.thread)
+    await club.run(BEN, "/block", club.general, picked=TROLL)
+    for name in ("mood", "why", "ledger", "stats"):
+        assert club.id(THIRD) not in await club.run(BEN, f"/{name}", club.general, picked=THIRD)
+    assert "blocked in a group" in await club.run(ANA, "/people")
+    for name in ("mood", "why", "ledger", "stats"):
+        said = await club.run(ANA, f"/{name}", club.general, picked=THIRD)
+        assert club.id(THIRD) in said and "quokka" not in said
+        assert all(each.only_for == ANA or each.chat == ANA for each in club.sent)
+    for name in ("mood", "why", "ledger", "stats", "nudge"):
+        assert "I don't know who" in await club.run(ANA, f"/{name} Membr 3")
+    assert "I sent nothing" in await club.run(ANA, "/nudge", picked=THIRD)
 
 
 async def test_a_moderator_blocks_in_the_whole_community_and_nowhere_else(club):
@@ -364,9 +379,7 @@ async def test_the_admin_code_works_once_on_each_platform(model, tmp_path):
             await bot.stop()
 
 
-async def test_a_telegram_group_that_is_upgraded_keeps_its_admission_and_its_blocks(
-    model, tmp_path
-):
+async def test_a_telegram_group_keeps_its_admission_and_blocks_when_it_is_upgraded(model, tmp_path):
     async with TelegramServer() as server:
         club = Community(server, Bot([server], model, tmp_path, VirtualClock(datetime.now(UTC))))
         await club.bot.start(allow="")
@@ -376,5 +389,9 @@ async def test_a_telegram_group_that_is_upgraded_keeps_its_admission_and_its_blo
             server.say(ANA, chat=server.elsewhere, migrate_to_chat_id=server.group)
             assert await club.answers(SAM, club.general)
             assert not await club.answers(TROLL, club.general)
+            anonymous = {"sender_chat": chat_of(server.group)}  # Only its admins can be.
+            assert "no longer" in await club.run(
+                SAM, f"/unblock {club.id(TROLL)}", club.general, **anonymous
+            )
         finally:
             await club.bot.stop()

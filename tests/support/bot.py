@@ -2,7 +2,7 @@
 
 import contextlib
 
-from sqlmodel import select
+from sqlmodel import func, select
 
 from bot.serving import MENU
 from core.config import Config
@@ -48,7 +48,12 @@ class Bot:
 
     async def settled(self, received):
         """Wait until so many messages have come in all told, and all is answered and sent."""
-        await until(lambda: sum(row.done for row in self.rows(Inbox)) >= received)
+
+        def done():
+            with self.store.session() as session:
+                return session.exec(select(func.count()).where(Inbox.done)).one()
+
+        await until(lambda: done() >= received)
         await self.engine.idle()
 
 

@@ -151,8 +151,9 @@ def people(session: Session, call: CommandContext) -> list[Who]:
         col(Message.id).in_(latest.group_by(col(Message.person_id)))
     )
     speakers = dict(session.exec(spoke).all()) if chat.group else {}
+    every = select(Account, Person.name).join(Person).order_by(col(Person.id), Account.platform)
     found = []
-    for account, name in session.exec(select(Account, Person.name).join(Person)):
+    for account, name in session.exec(every):
         member = account.person_id in speakers or chat.community in (
             *(account.roles or ()),
             *(account.blocked_in or ()),

@@ -90,7 +90,10 @@ def carry_out(
         call.services.shared(Recall).cache.drop(each.conversation_id)
     if not (rest := erasure.take_first(session, steps)):
         return done
-    asked = call.message.model_copy(update={"text": "", "name": "", "quote": "", "attachments": ()})
+    words = dict.fromkeys(("text", "name", "handle", "quote"), "")
+    asked = call.message.model_copy(
+        update={**words, "attachments": (), "mentions": (), "replies_to": None}
+    )
     erasure.plan(session, context.chat.id, [*rest, Step(say=done.text, to=asked)])
     return call.say(UNDER_WAY)
 

@@ -86,7 +86,7 @@ def _meant(context: TurnContext, agenda: Agenda, request: Request, rows: list[Du
         AgendaItem(row.key, row.payload["what"], wall_clock(row.at, context.zone), None)
         for row in rows
     ]
-    fitting = matching(words, agenda, items) if terms(words) else []
+    fitting = matching(words, agenda, tuple(items)) if terms(words) else []
     return [row for row in rows if len(fitting) == 1 and row.key == fitting[0].key]
 
 

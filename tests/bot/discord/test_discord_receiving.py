@@ -10,7 +10,7 @@ from core.delivery.messages import Bubble, Button
 from core.delivery.platform import FetchFailed, Undeliverable
 from core.values import LingerError
 from tests.support.chat_server import ANA, BEN, MENU, Recorder, listening, until
-from tests.support.discord_server import BOT, CHANNEL, GUILD, ROLE, THREAD, DiscordServer
+from tests.support.discord_server import BOT, CHANNEL, GUILD, GUILDS, ROLE, THREAD, DiscordServer
 
 
 @pytest.fixture
@@ -370,7 +370,8 @@ async def test_reactions_are_ratings(server, core, discord):
 
 async def test_being_removed_from_a_server_makes_its_channels_unreachable(server, core, discord):
     server.dispatch("GUILD_DELETE", {"id": str(GUILD)})
-    assert await until(lambda: core.reachable) == {str(CHANNEL): False}
+    await until(lambda: len(core.reachable) == 3)
+    assert core.reachable == {str(each): False for each in GUILDS if GUILDS[each] == GUILD}
 
 
 async def test_a_voice_message_is_fetched_even_after_its_address_expires(server, core, discord):

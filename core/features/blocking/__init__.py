@@ -1,0 +1,1 @@
+"""Shutting someone out. What a block means for a message is in core.features.access."""
