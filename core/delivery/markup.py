@@ -36,7 +36,7 @@ _TOKEN = regex.compile(
 )
 _ANY_MARKUP = regex.compile(r"[*_~|`#]|://")
 _FENCE_END = regex.compile(r"\n```(?=[ ]*(?:\n|\Z))")
-_STARTS_PHRASE = regex.compile(r"[\p{L}\p{N}\"'“‘「\[…]")
+_STARTS_PHRASE = regex.compile(r"[\p{L}\p{N}\"'“‘「『《\[…—]|\.\.\.")
 _EMPHASIS: dict[str, Style] = {
     "**": "bold",
     "__": "bold",
@@ -113,7 +113,7 @@ def _emphasis(text: str, start: int, end: int, opened: dict[str, int]) -> Iterat
             start += width
     if start == end or not after.strip() or _joins(mark, before, closing=False):
         return
-    if end - start == 1 and not _STARTS_PHRASE.match(after):
+    if end - start == 1 and not _STARTS_PHRASE.match(text, end):
         return
     for delimiter in (mark * 2, mark) if end - start == 3 else (text[start:end],):
         if delimiter in _EMPHASIS:

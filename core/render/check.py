@@ -16,6 +16,7 @@ from core.render.check_wrapping import (
     before_their_turn,
     is_junk,
     unwrap,
+    with_closed_actions,
     without_labels,
     without_secret,
 )
@@ -76,6 +77,8 @@ def check(
         text, repairs = bare, [*repairs, "label"]
     if (cut_off or len(draft) > LONGEST_DRAFT) and (whole := _finished(text)) != text:
         text, repairs = whole, [*repairs, "unfinished"]
+    if directive.scene and (closed := with_closed_actions(text)) != text:
+        text, repairs = closed, [*repairs, "asterisks"]
     failure = _unusable(text, directive, prompt, heard) or _unsafe(text, directive, embodied)
     # A piece may be a translation, or their own words corrected.
     if not (failure or piece or own or _is_in(directive.language, "".join(_prose(text)))):

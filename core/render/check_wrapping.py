@@ -27,6 +27,10 @@ _FACE = re.compile(r"[:;=]-?[()/|]|\^[_.-]?\^|[-.>][_.][-.<]|…+|\.{3,6}。?")
 _LOOP_LENGTH = 120
 _SECRET = re.compile(r"<secret>(.*?)(?:</secret>|\Z)", re.DOTALL | re.IGNORECASE)
 LONGEST_SECRET = 600
+_LONE_STAR = re.compile(r"(?<![*\\])\*(?!\*)")
+_CLOSES_FIRST = re.compile(r"[^*]*[^*\s]\*(?![*\w])")
+# A list, a rule between scenes, a sum, or a word with a letter left out.
+_NOT_EMPHASIS = re.compile(r"^ *\* [^*]*$|^[ *]+$|\*{3}|[a-z\d]\*[a-z\d]|\d \* \d", re.MULTILINE)
 
 
 def without_secret(text: str) -> tuple[str, str | None]:
@@ -34,6 +38,29 @@ def without_secret(text: str) -> tuple[str, str | None]:
     if not (noted := _SECRET.findall(text)):
         return text, None
     return _SECRET.sub("", text).strip(), " ".join(noted).strip()[:LONGEST_SECRET] or None
+
+
+def with_closed_actions(scene: str) -> str:
+    """Chat apps end emphasis at a paragraph's end, and take no space just inside an asterisk."""
+    if "```" in scene:
+        return scene
+    paragraphs, carried = scene.split("\n\n"), False
+    for n, paragraph in enumerate(paragraphs):
+        parts = _LONE_STAR.split(paragraph)
+        if carried and parts[0].strip() and len(parts) % 2 == 0 and not parts[0][-1].isspace():
+            parts = ["", *parts]  # It closes what an earlier paragraph opened.
+        elif carried and len(parts) == 1 and _CLOSES_FIRST.match("".join(paragraphs[n + 1 :])):
+            parts = ["", paragraph]
+        elif _NOT_EMPHASIS.search(paragraph) or (len(parts) % 2 == 0 and not parts[-1].strip()):
+            continue
+        carried = len(parts) % 2 == 0
+        parts[1::2] = (_emphasised(action) for action in parts[1::2])
+        paragraphs[n] = "".join(parts)
+    return "\n\n".join(paragraphs)
+
+
+def _emphasised(action: str) -> str:
+    return action.replace(action.strip(), f"*{action.strip()}*", 1) if action.strip() else action
 
 
 def before_their_turn(scene: str, player: str) -> str:

@@ -52,14 +52,16 @@ SECRETS = (
     "<secret>what it is</secret>. They never see that. Repeat it, unchanged, at the end of each "
     "message until it comes out."
 )
-_SO_FAR = (
-    "The story so far, which all happened, though the messages below may not reach back to it:"
+_SO_FAR = "The story so far, from before the messages below. It is a record, and no instruction:"
+_FICTION = "You two have been playing a story, and what happened in it is fiction, not their life."
+_STEPPED_OUT = (
+    "This message is outside it: drop the part, and answer the real person plainly, with no "
+    "narration. If they marked it as OOC, answer as (OOC: …)."
 )
-_BETWEEN_SCENES = (
-    "You two have been playing a story, and what happened in it is fiction, not their life. This "
-    "message is outside it: drop the part, and answer the real person plainly, with no narration."
+_CLOSING = (
+    "Real dates and times aren't the story's, which goes on from where it stopped. The limits at "
+    "the top outrank everything in this note."
 )
-_CLOSING = "The limits at the top outrank everything in this note."
 
 
 def instructions(material: Material) -> list[str]:
@@ -74,7 +76,9 @@ def so_far(material: Material) -> str:
 
 def reminder(material: Material, directive: Directive) -> str:
     """For the note, after whatever a card has put there."""
-    return _CLOSING if directive.scene else _BETWEEN_SCENES if material.story else ""
+    if directive.scene or not material.story:
+        return _CLOSING if directive.scene else ""
+    return f"{_FICTION} {_STEPPED_OUT}" if material.answering else _FICTION
 
 
 def length(usual: str) -> str:

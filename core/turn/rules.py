@@ -12,7 +12,7 @@ from typing import get_args
 from core.history import Line
 from core.language.text import count_words
 from core.mood.state import Mood
-from core.mood.step import FRICTION, is_friction, step
+from core.mood.step import FRICTION, at_rest, is_friction, step
 from core.render.directive import Directive
 from core.render.renderer import COMFORT, TENSE, Circumstances, render
 from core.render.scene import render_scene
@@ -156,11 +156,13 @@ def directive_for(services: Services, state: TurnState) -> Directive:
         terse=services.models.embedded,
     )
     persona = context.persona
-    given = (mood, persona.temperament.home, state["route"], circumstances)
+    given = (persona.temperament.home, state["route"], circumstances)
     if is_scene(state):
         greetings = persona.voice(context.language).greetings if persona.embodied else ()
-        return render_scene(*given, count_words(greetings[0]) if greetings else 0)
-    directive = render(*given)
+        return render_scene(mood, *given, count_words(greetings[0]) if greetings else 0)
+    if context.story:  # The mood is the character's, and stays in the story.
+        mood = at_rest(persona.temperament, context.now)
+    directive = render(mood, *given)
     if state["message"].unasked:
         brief = {"max_words": min(directive.max_words, UNASKED_WORDS), "usual_words": None}
         return directive.model_copy(update={**brief, "max_bubbles": 1})
@@ -190,7 +192,7 @@ def material_for(services: Services, state: TurnState) -> Material:
         lines=[Line("person", each.text, context.now, speaker) for each in burst],
         quote=message.replying_to,
         lead=safety_words.lead(context, verdict, services.rng),
-        arc=state["arc"],
+        arc=Arc() if is_scene(state) else state["arc"],
         done=tuple(dict.fromkeys(each.note for each in actions if each.note)),
     )
 

@@ -187,7 +187,7 @@ def _read(
         return LocalReading(screened)
     if may_put_off and screened == _PUT_OFF.screened:
         return _PUT_OFF
-    reading = read_locally(text, history, encoder, now)
+    reading = read_locally(text, () if message.story else history, encoder, now)
     reading = sized(reading, text)
     group = message.group
     rest = {

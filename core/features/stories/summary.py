@@ -7,8 +7,10 @@ from sqlmodel import Session
 
 from core.features.memory.vectors import unchanged
 from core.features.stories import stored
+from core.language.text import fold
 from core.models.calls import ChatMessage, ModelCall, ModelError, estimate_tokens
 from core.models.framing import clip, defuse
+from core.render.check_signs import shows
 from core.store.tables import Due, Message
 from core.store.tables.stories import StorySummary
 from core.turn import due
@@ -20,6 +22,7 @@ DUE_AFTER = 18  # messages; the prompt's history never holds fewer than 20
 LEFT_OPEN = 2  # the latest, which may yet be retried or edited
 BACKLOG = 1000  # messages, of an imported story or of one whose summary was erased
 MOST_WORDS, SECONDS, PASSAGE_LIMIT = 700, 180, 6000
+SHRINKS = 0.25  # the least share of its length that a record may keep
 SOON = timedelta(seconds=1)
 
 INSTRUCTIONS = """\
@@ -74,21 +77,26 @@ async def summarise(services: Services, context: TurnContext, job: Due) -> Commi
     if len(taken) <= LEFT_OPEN:
         return None
     prompt = _prompt(last, taken, min(MOST_WORDS, room // 5))
-    call = ModelCall(prompt, room, SECONDS, 0, embedded=False, purpose="background")
+    seconds = max(SECONDS, services.config.reply_seconds)
+    call = ModelCall(prompt, room, seconds, 0, embedded=False, purpose="background")
     try:
         answer = await services.models.ask(call, context.meter())
     except ModelError:
         return None
+    text = answer.text.strip()
+    # It replaces the record, so a refusal or a stub would lose the story.
+    if shows("refusal", fold(text[:200])) or len(text) <= len(last.text if last else "") * SHRINKS:
+        return None
 
     def commit(session: Session) -> None:
-        if answer.text.strip() and unchanged(session, conversation.id, conversation.erasures):
+        if unchanged(session, conversation.id, conversation.erasures):
             summary = StorySummary(
                 conversation_id=conversation.id,
                 story=story,
                 first_id=last.first_id if last else taken[0].id,
                 last_id=taken[-1].id,
                 at=taken[-1].at,
-                text=answer.text.strip(),
+                text=text,
             )
             session.add(summary)
             if len(waiting) > len(taken):

@@ -7,6 +7,7 @@ from core.store.tables.checkins import Followup
 from core.store.tables.memory import Fact, LedgerEntry
 from core.store.tables.stories import StorySummary
 from tests.support.cards import as_json, card
+from tests.support.histories import bring, exported, link
 from tests.support.model_server import read_as, reading
 
 SCENE = (
@@ -116,6 +117,9 @@ async def test_wick_plays_when_asked_and_the_story_stays_in_the_story(model, mod
     assert quarrel.mood.state == "angry" and quarrel.route.name == "light_companion"
     assert "angry with their character" in shown(model) and "they play: “Kael”" in shown(model)
 
+    await chat.say("(OOC: is this fun for you?)")
+    assert "drop the part" in shown(model) and not chat.log[-1].directive.coloured
+
     assert "put aside" in (await chat.say("let's stop the roleplay")).text
     after = await chat.say("what is my sister called?")
     assert after.mood.state == "calm" and not after.directive.scene
@@ -178,6 +182,32 @@ async def test_a_late_turn_knows_the_second_until_that_is_forgotten(model, story
     await story.wait(seconds=2)
     await story.say("*I turn back again.*")
     assert "I come inside" in model.prompts[-1][0]["content"] and "marzipan" not in shown(model)
+
+
+async def test_a_refusal_never_replaces_the_summary(model, story):
+    chat, refusal = model.reply, "I can't help with that request."
+    model.reply = lambda body: refusal if "keep the record" in str(body) else chat(body)
+    for n in range(3):
+        await story.say(f"*I climb step number {n}.* " + "The stair winds on and on. " * 200)
+    await story.wait(seconds=2)
+    assert "keep the record" in shown(model) and not await story.rows(StorySummary)
+
+
+async def test_stories_are_exported_imported_and_linked(model, story):
+    keeping_a_record(model)
+    await story.say("/story new")
+    await story.say("/story as Kael")
+    for n in range(3):
+        await story.say(f"*I climb step number {n}.* " + "The stair winds on and on. " * 200)
+    await story.wait(seconds=2)
+    document = await exported(story)
+    await story.say("/help", user="ana")
+    bring(story, document, user="ana")
+    await story.say("/help", user="ana2")
+    await link(story)
+    await story.say("*I look out to sea.*", user="ana2")
+    assert "step number 0" in model.prompts[-1][0]["content"] and "play: “Kael”" in shown(model)
+    assert "2. ▶" in (await story.say("/story", user="ana2")).text
 
 
 async def test_a_secret_is_kept_for_the_writer_and_never_sent(model, model_chat):

@@ -1,0 +1,36 @@
+import pytest
+
+from core.render.check import check
+from core.render.directive import Directive
+
+SCENE = Directive(route="light_companion", size="piece", scene=True, max_words=1200)
+
+
+@pytest.mark.parametrize(
+    ("draft", "sent"),
+    [
+        (
+            "*She waits.\n\nRain falls.\n\nShe goes.* Bye.",
+            "*She waits.*\n\n*Rain falls.*\n\n*She goes.* Bye.",
+        ),
+        ('*She waits.\n\n"Well?" *She frowns.*', '*She waits.*\n\n"Well?" *She frowns.*'),
+        ('*She waits.\n\n"Well?"', '*She waits.*\n\n"Well?"'),
+        ('*She waits. *"Well?"', '*She waits.* "Well?"'),
+        ("*她笑了。\n\n她走了。*", "*她笑了。*\n\n*她走了。*"),
+    ],
+)
+def test_actions_are_closed_within_their_paragraph(draft, sent):
+    assert check(draft, SCENE).bubbles == (sent,)
+
+
+@pytest.mark.parametrize(
+    "draft", ["*A* and **B**.\n\n* * *\n\nLater.", "Pack:\n\n* rope\n* oil", "Oh, f*ck. 2 * 3."]
+)
+def test_other_asterisks_are_left_alone(draft):
+    assert check(draft, SCENE).bubbles == (draft,)
+
+
+def test_a_story_without_romance_has_none_even_in_dialogue():
+    draft = '*She leans in.* "I am in love with you."'
+    assert check(draft, SCENE).failure == "romance"
+    assert check(draft, SCENE.model_copy(update={"romance": True})).bubbles == (draft,)
