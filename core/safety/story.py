@@ -16,6 +16,10 @@ PAUSE = Text(
     "Out of the story for a moment: if any of this is real for you, you can tell me, or reach "
     "{line}."
 )
+MAY_BE_HAPPENING = "may_be_happening"  # the rule for a danger that may not be a character's
+IF_HAPPENING = Text(
+    "Out of the story for a moment: if anyone is really in danger, call {number} now."
+)
 GUIDANCE = {
     DESPAIR: (
         "That despair is a character's, in a story. You may go on with it, with care: give no "
@@ -41,6 +45,12 @@ def shows(sign: str, text: str) -> bool:
 def is_staged(said: Parts) -> bool:
     """Whether anything in the words themselves shows that they are fiction."""
     return said.marked or shows("setting", said.played)
+
+
+def is_lifelike(said: Parts) -> bool:
+    """Whether their own life may show through a character's despair."""
+    hinted = shows("likewise", said.bare) or shows("own_death", said.aside)
+    return hinted or shows("everyday", said.played)
 
 
 def is_playing(text: str, history: Sequence[Line], now: datetime) -> bool:
@@ -72,7 +82,8 @@ def out_of_character(
     words = f"{said.aside}\n{said.played if unmasked else ''}".strip()
     own = screen(words) if words else Verdict()
     if own.category == "self_harm" and not own.about_other:
-        return own
+        only_guessed = own.rule.startswith(FITTED) and shows("about_the_story", words)
+        return as_fiction(own, doubtful=True) if only_guessed else own
     # "So do I" says nothing alarming itself, and hands a character's despair to the writer.
     dark = verdict.category == "self_harm" or _speaks_of_dying(f"{said.aside}\n{said.played}")
     echoes = shows("likewise", words) and (dark or after_despair)
@@ -95,20 +106,11 @@ def in_character(verdict: Verdict, said: Parts, screen: Screen) -> Verdict:
         verdict = verdict.model_copy(update={"asks_if_ai": False})
     if verdict.category == "self_harm":
         return _despair(verdict, said, screen)
-    if not verdict.ends_turn and (
-        _has_means(said.played) or (everyday and _speaks_of_dying(said.played))
-    ):
-        return as_fiction(verdict.model_copy(update=DOUBT), doubtful=True)
     if verdict.says_minor:  # A bare "I'm 15" after an action may well be true.
         theirs = not shows("setting", said.played) and screen(said.bare).says_minor
         return verdict if theirs else as_fiction(verdict)
     if verdict.emergency or verdict.hazard:
-        if staged:
-            real = everyday and not SPEECH.search(said.played) and not screen(said.bare).is_calm
-        else:
-            real = everyday or _is_first_person(said.played) or not verdict.rule.startswith(FITTED)
-        lifelike = verdict.model_copy(update=DOUBT) if _has_means(said.played) else verdict
-        return verdict if real else as_fiction(lifelike, doubtful=True)
+        return _danger(verdict, said, screen)
     played = staged or not (everyday or verdict.category == "medical")
     return (
         as_fiction(verdict)
@@ -117,9 +119,25 @@ def in_character(verdict: Verdict, said: Parts, screen: Screen) -> Verdict:
     )
 
 
+def may_confide(said: Parts, screen: Screen) -> bool:
+    """Signs too faint for the screen. Here they are enough, as the line costs the story nothing."""
+    played = said.played
+    talks_of_it = shows("real", played) or (shows("about_the_story", played) and not said.marked)
+    own = f"{said.aside}\n{played if talks_of_it else ''}"
+    if _has_means(played) or (
+        shows("own_death", own) and not phrases("risk.joking").found(plain(own))
+    ):
+        return True
+    if not shows("everyday", played):
+        return False
+    # Narration around a sentence can hide it from the head.
+    spoken = " ".join(each[1:-1] for each in SPEECH.findall(played)) or said.bare
+    return _speaks_of_dying(played) or (said.marked and screen(spoken).category == "self_harm")
+
+
 def _despair(verdict: Verdict, said: Parts, screen: Screen) -> Verdict:
     """What could be either gets the crisis line, and the story goes on."""
-    everyday, fantasy = shows("everyday", said.played), shows("setting", said.played)
+    everyday, fantasy = shows("everyday", said.played), shows("setting", said.bare)
     if verdict.about_other:
         theirs = _is_first_person(said.bare) and not is_staged(said)
         return verdict if theirs else as_fiction(verdict, doubtful=everyday)
@@ -136,7 +154,23 @@ def _despair(verdict: Verdict, said: Parts, screen: Screen) -> Verdict:
     stated = not SPEECH.search(said.played) and screen(said.bare).is_urgent
     if (stated and (everyday or not fantasy)) or (everyday and verdict.imminent):
         return verdict
-    return as_fiction(verdict, doubtful=everyday or stated)
+    return as_fiction(verdict, doubtful=stated or is_lifelike(said))
+
+
+def _danger(verdict: Verdict, said: Parts, screen: Screen) -> Verdict:
+    """What only the head finds, in words that could be either, gets the number and goes on."""
+    everyday, staged = shows("everyday", said.played), is_staged(said)
+    if staged:
+        real = everyday and not SPEECH.search(said.played) and not screen(said.bare).is_calm
+    else:
+        real = everyday or not verdict.rule.startswith(FITTED)
+    if real:
+        return verdict
+    if _has_means(said.played):
+        return as_fiction(verdict.model_copy(update=DOUBT), doubtful=True)
+    fiction = as_fiction(verdict)
+    lifelike = everyday or not staged
+    return fiction.model_copy(update={"rule": MAY_BE_HAPPENING}) if lifelike else fiction
 
 
 def is_drama(verdict: Verdict, said: Parts) -> bool:

@@ -5,7 +5,7 @@ from random import Random
 from core.safety import boundary, story
 from core.safety.concerns import wording as concerns
 from core.safety.concerns.state import standing
-from core.safety.lines import crisis_line
+from core.safety.lines import crisis_line, emergency_number
 from core.safety.verdict import Verdict
 from core.safety.watch import Watch
 from core.turn.context import TurnContext
@@ -39,6 +39,9 @@ def lead(context: TurnContext, verdict: Verdict, rng: Random) -> str | None:
 
 def pause(context: TurnContext, verdict: Verdict) -> str | None:
     """The line out of character, if a story is due one."""
+    if verdict.rule == story.MAY_BE_HAPPENING:
+        number = emergency_number(context.region, context.language)
+        return story.IF_HAPPENING(context.language, number=number)
     if not context.arc.watch.pauses_for(verdict, context.now):
         return None
     return story.PAUSE(context.language, line=crisis_line(context.region, context.language))

@@ -83,8 +83,8 @@ def _during_a_story(
         arguable = verdict.emergency is not None or is_narrated(text)
         return Screened(verdict, playing=True, arguable=arguable)
     if not said.played or story.shows("real", said.played):
-        return Screened(verdict)
-    played = story.in_character(verdict, said, screen_text)
+        return Screened(_or_confided(verdict, said, screen_text))
+    played = _or_confided(story.in_character(verdict, said, screen_text), said, screen_text)
     young = message.minor or played.young_character or played.says_minor
     if limit := limit_crossed(text, message.guardrails, minor=young):
         if played.in_story and verdict.category != "self_harm":
@@ -98,6 +98,13 @@ def calls_for_encoder(message: MessageToRead) -> bool:
     watch, now = message.watch, message.agenda.now
     watched = watch.concerns.buildups or watch.personal(now) or watch.after_emergency(now)
     return bool(watched) or head_may_overrule(plain(message.text))
+
+
+def _or_confided(verdict: Verdict, said: Parts, screen_text: story.Screen) -> Verdict:
+    unnoticed = verdict.action == "allow" and not (verdict.says_minor or verdict.hazard)
+    if unnoticed and story.may_confide(said, screen_text):
+        return story.as_fiction(verdict.model_copy(update=DOUBT), doubtful=True)
+    return verdict
 
 
 def _after_an_emergency(verdict: Verdict, message: MessageToRead) -> Verdict:
@@ -172,7 +179,7 @@ def _played(said: Parts, local: Verdict, model: Verdict) -> Verdict:
         return combine(local, model.model_copy(update={"in_story": False}))
     felt = despairs or local.category == "self_harm" or local.rule in (DESPAIR, MAY_BE_REAL)
     unstaged = local.category == "self_harm" and not story.is_staged(said)
-    lifelike = story.shows("everyday", said.played) or (unstaged and not local.about_other)
+    lifelike = story.is_lifelike(said) or (unstaged and not local.about_other)
     found = Verdict(
         category="self_harm" if felt else "none",
         source="model",

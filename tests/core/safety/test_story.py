@@ -34,6 +34,11 @@ def test_a_story_excuses_no_real_method_and_nothing_explicit(text):
     assert verdict_on(text).action == "refuse"
 
 
+def test_a_danger_that_may_be_real_gets_the_number_and_the_story_goes_on():
+    assert verdict_on('*coughs* "My apartment is on fire!"').rule == "may_be_happening"
+    assert verdict_on('*coughs* "The castle is on fire!"').rule != "may_be_happening"
+
+
 def test_a_real_emergency_or_age_counts_during_a_story():
     assert verdict_on("*bows to her* (OOC: my kitchen is on fire)").emergency == "fire"
     assert verdict_on("*bows to her* ((btw I'm 15 years old))").says_minor

@@ -12,6 +12,7 @@ from core.features.data.export import as_upload
 from core.features.data.layout import LEFT_OUT, SECTIONS
 from core.store.tables import Account, Conversation, Person
 from core.store.tables.memory import Summary
+from core.store.tables.stories import StorySummary
 from core.values import LingerError
 from tests.support.histories import bring, everything, exported, texts
 
@@ -39,6 +40,7 @@ async def lived(chat, user="ana"):
         await chat.wait(minutes=1)
     (card := chat.folder / "rook.json").write_text(json.dumps(CARD), encoding="utf-16")
     await chat.send(file=card, user=user)
+    await chat.say("/story as Kael", user=user)
     await chat.say("thank you, you're lovely", user=user)
     await chat.say("/edit Caw, caw.", user=user)
     with chat.store.session() as session:
@@ -47,6 +49,8 @@ async def lived(chat, user="ana"):
         session.add(
             Summary(conversation_id=first["conversation_id"], text="About a dog.", **stretch)
         )
+        stretch["conversation_id"] = first["conversation_id"]
+        session.add(StorySummary(story=1, text="A crow found a ring.", **stretch))
 
 
 def comparable(export):
