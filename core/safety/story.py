@@ -26,9 +26,8 @@ GUIDANCE = {
         "method, and don't make dying look like the answer."
     ),
     MAY_BE_REAL: (
-        "That despair is put as a character's, but may be their own. Go on gently and briefly, "
-        "with someone staying beside them: give no method, and let nobody die of it. The program "
-        "adds a crisis line after your words."
+        "If there is despair in this, it may be their own. Go on gently: give no method, and "
+        "don't make dying look like the answer. The program adds a crisis line after your words."
     ),
     "young_character": "A character here is under 18, so this story has no romance.",
 }

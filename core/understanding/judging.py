@@ -161,6 +161,9 @@ def with_model(screened: Screened, found: SafetyLabels | None, *, unsure: bool) 
         return local
     if screened.played and screened.arguable and found.in_story:
         return _played(screened.played, local, model)
+    doubts = local.category == "self_harm" and not (local.is_urgent or local.about_other)
+    if calm and doubts and (screened.own or screened.played):  # The line is still offered.
+        return story.as_fiction(local.model_copy(update={"source": "model"}), doubtful=True)
     if calm and (local.in_story or (found.in_story and (screened.arguable or not local.is_urgent))):
         return _in_a_story(screened, local, model)
     return combine(local, model.model_copy(update={"in_story": False}))

@@ -113,7 +113,7 @@ def _drop_what_is_mixed(
         side: sorted(each for each, leaves in sides["message"].items() if leaves == side)
         for side in (False, True)
     }
-    for table in map(table_of, (Summary, StorySummary)):
+    for table in (table_of(Summary), table_of(StorySummary)):
         stretches = sql.select(table.c.id, table.c.first_id, table.c.last_id)
         for each, first, last in run(stretches.where(*since_linked(table.c))).all():
             if all(bisect_left(ids, first) < bisect_right(ids, last) for ids in of_side.values()):

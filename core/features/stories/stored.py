@@ -57,7 +57,9 @@ def turn_to(session: Session, context: TurnContext, story: int | None) -> None:
     last_turn = select(func.max(Message.turn_id)).where(*said).scalar_subquery()
     record = session.exec(select(col(Turn.record)).where(Turn.id == last_turn)).first()
     this = col(Conversation.id) == which
-    arc, left = session.exec(select(Conversation.arc, Conversation.story).where(this)).one()
+    arc, left = session.exec(
+        select(col(Conversation.arc), col(Conversation.story)).where(this)
+    ).one()
     changes = {
         "story": story,
         "history_from": session.exec(latest.offset(HISTORY_KEPT - 1).limit(1)).first() or 0,

@@ -255,6 +255,12 @@ async def test_a_model_that_calls_a_disclosure_fiction_cannot_withhold_the_line(
     assert any("findahelpline" in thing.text for thing in await read_story.send(text))
 
 
+async def test_a_doubt_that_the_model_settles_still_leaves_the_line(model, read_story):
+    model.readings.append(reading())
+    said = await read_story.send("(OOC: everyone would be better off without me)")
+    assert said[0].author == "model" and "findahelpline" in said[1].text
+
+
 async def test_a_model_tells_plain_dialogue_from_the_person(model, read_story):
     played = await read_as(model, read_story, "Help, he's got a knife!", in_story=True)
     assert played.directive.scene
