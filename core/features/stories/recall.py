@@ -58,8 +58,9 @@ def touched_on(text: str, passages: Sequence[Message]) -> list[str]:
     for term in [each for each in dict.fromkeys(terms(text)) if not is_character(each)][
         :MOST_TERMS
     ]:
-        forms = "|".join(map(re.escape, spellings(term)))
-        begins = re.compile(rf"(?<![a-z])(?:{forms})" if term.isascii() else forms)
+        # Each form comes first in its pattern, which lets ``re`` skip ahead to it.
+        starts = "{0}(?<![a-z]{0})" if term.isascii() else "{0}"
+        begins = re.compile("|".join(starts.format(re.escape(each)) for each in spellings(term)))
         found = [n for n, part in enumerate(folded) if begins.search(part)]
         if len(found) <= max(RARE * len(folded), SHOWN):
             for n in found:
