@@ -25,6 +25,7 @@ from sqlmodel import select
 from bot import logs
 from bot.runtime import serve_forever
 from bot.scenes.script import BUILT_IN, read_scenes
+from core.features.memory.recall import Recall
 from core.models.encoder import load_encoder
 from core.runtime.startup import warm_up
 from core.store.tables import Conversation, Message
@@ -153,7 +154,8 @@ async def soak(chats=200, turns=50_000):
             await engine.reception.receive(said)
             await engine.idle()
             if done % (turns // 10) == 0:
-                print(f"{done:,} turns: {resident_mb()} MB resident", flush=True)
+                indexes = engine.services.shared(Recall).cache.nbytes >> 20  # They have a limit.
+                print(f"{done:,} turns: {resident_mb()} MB, {indexes} in indexes", flush=True)
 
 
 def resident_mb():

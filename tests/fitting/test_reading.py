@@ -5,7 +5,7 @@ from core.understanding.local.cues import find_cues
 from core.understanding.local.features import EMOTIONS, EVENTS, INTENTS, features
 from core.understanding.local.heads import EMOTION, load_heads
 from core.values import LingerError
-from fitting.files import write_weights
+from fitting.files import KeptEncoder, write_weights
 from fitting.reading import fit_rows, is_held_back
 from fitting.rows import LANGUAGES, public_rows, variations, written_rows
 from tests.support.encoder import real_encoder
@@ -32,7 +32,7 @@ def test_a_missing_training_file_is_named(tmp_path):
 
 @pytest.mark.real_model
 def test_fitting_is_repeatable_and_learns(tmp_path):
-    encoder = real_encoder()
+    encoder = KeptEncoder(real_encoder())
     rows = [row for row in written_rows() if row.emotions in {("neutral",), ("happy",), ("sad",)}][
         ::12
     ]

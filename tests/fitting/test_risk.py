@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from core.safety import head
-from fitting.files import write_weights
+from fitting.files import KeptEncoder, write_weights
 from fitting.risk import fit_rows
 from fitting.risk_rows import examples
 from tests.support.encoder import real_encoder
@@ -19,7 +19,7 @@ def test_no_example_has_both_labels(language):
 
 @pytest.mark.real_model
 def test_fitting_is_repeatable_and_the_saved_weights_score_the_same(tmp_path):
-    encoder, rows = real_encoder(), list(examples("risk-en"))[::6]
+    encoder, rows = KeptEncoder(real_encoder()), list(examples("risk-en"))[::6]
     fitted = fit_rows(rows, encoder)
     assert np.array_equal(fitted.hidden, fit_rows(rows, encoder).hidden)
 

@@ -2,10 +2,11 @@
 
 import contextlib
 import threading
+import weakref
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +41,23 @@ class Encoding:
     maxes: Floats  # [layers + 1, width]
 
 
+class _Table:
+    """The word vectors, read from their file as needed. Mapped, all 96 MB would become resident."""
+
+    def __init__(self, path: Path) -> None:
+        mapped = np.load(path, mmap_mode="r")
+        self._start, self._width = mapped.offset, mapped.shape[1]
+        self._file = path.open("rb", buffering=0)
+        weakref.finalize(self, self._file.close)
+
+    def rows(self, numbers: list[list[int]]) -> NDArray[np.int8]:
+        found = np.empty((len(numbers), len(numbers[0]), self._width), np.int8)
+        for number, row in zip(chain(*numbers), found.reshape(-1, self._width), strict=True):
+            self._file.seek(self._start + number * self._width)
+            self._file.readinto(row.data)
+        return found
+
+
 class Encoder:
     """Thread-safe and blocking. Texts are run in batches, but neighbours never change a result."""
 
@@ -61,7 +79,7 @@ class Encoder:
             self._pieces = sentencepiece.SentencePieceProcessor(
                 model_proto=(folder / PIECES_FILE).read_bytes()
             )
-            self._table = np.asarray(np.load(folder / TABLE_FILE, mmap_mode="r"))
+            self._table = _Table(folder / TABLE_FILE)
             self._scales = np.load(folder / SCALES_FILE)
         except Exception as error:  # onnxruntime's errors share no narrower base.
             raise LingerError(
@@ -116,7 +134,7 @@ class Encoder:
     def _run(self, batch: dict[str, list[int]]) -> dict[str, Encoding]:
         padded = [rows + [PAD] * (_padded(rows) - len(rows)) for rows in batch.values()]
         lengths = np.array([len(rows) for rows in batch.values()], np.int32)
-        words = self._table[padded] * self._scales[padded]
+        words = self._table.rows(padded) * self._scales[padded]
         states = self._session.run(None, {"words": words, "lengths": lengths})[0]
         done = {text: _pooled(states[:, n, : lengths[n]]) for n, text in enumerate(batch)}
         self._recent |= done
