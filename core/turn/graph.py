@@ -14,7 +14,6 @@ from core.graphs import Trace
 from core.language.tags import known
 from core.render.directive import Directive
 from core.safety.boundary import boundary_reply
-from core.safety.screen import screen
 from core.safety.verdict import Verdict
 from core.speak.graph import DRAFTS, EarlyDraft, Spoken, begin_early, speak_graph
 from core.speak.look_up import can_look, look_up
@@ -36,7 +35,7 @@ from core.turn.steps import give_voice, line_without_a_model, message_to_read, r
 from core.turn.translation import in_their_language
 from core.understanding.agenda import Agenda
 from core.understanding.graph import understand_graph
-from core.understanding.readers import Judgement, Readers
+from core.understanding.readers import Judgement, LocalReading, Readers
 from core.understanding.reading import Reading
 from core.understanding.tighten import conclude
 
@@ -45,7 +44,7 @@ SPARE_SECONDS = 180  # The turn's own limit is a backstop, beyond the sum of its
 
 
 async def _screen(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
-    """All that needs no chat model: the agenda, the local screen and reader, and recall."""
+    """All that the model reader has to wait for: the agenda, the safety rules and recall."""
     run, context, message = runtime.context, state["context"], state["message"]
     if not any(each.urgency == Urgency.CRISIS for each in state["burst"]):
         work = run.services.store.read(
@@ -55,7 +54,7 @@ async def _screen(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
             "agenda", work, STORE_SECONDS, lambda: state["message"].agenda
         )
         message = replace(message, agenda=agenda)
-    local = await run.readers.locally(message)
+    local = await run.readers.first_look(message)
     if local.screened.settled:
         return {"local": local, "recollection": Recollection()}
     memory = await recollect(run.services, context, message.text, run.readers.trace)
@@ -65,9 +64,13 @@ async def _screen(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
 
 async def _safety(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
     """The model reads while the early draft is written, so that there is one wait and not two."""
-    run, context = runtime.context, state["context"]
-    early = _guess(run, state)
-    judgement = await run.readers.judge(state["message"], state["local"])
+    run, context, early = runtime.context, state["context"], None
+
+    def guess(local: LocalReading) -> None:
+        nonlocal early
+        early = _guess(run, {**state, "local": local})
+
+    judgement = await run.readers.judge(state["message"], state["local"], guess)
     verdict, labels = judgement.verdict, judgement.labels
     if early and verdict.says_minor and not context.person.minor:
         early.task.cancel()
@@ -86,9 +89,8 @@ async def _safety(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
 
 def _guess(run: TurnRun, state: TurnState) -> EarlyDraft | None:
     local, config = state["local"], run.services.config
-    if not (config.early_reply and run.readers.uses_model) or run.writer.embedded:
-        return None
-    if run.readers.hurried:  # A draft that goes unused would be paid for by all who wait.
+    # In a hurry, a draft that goes unused would be paid for by all who wait.
+    if not config.early_reply or run.writer.embedded or run.readers.hurried:
         return None
     if local.reading is None or local.verdict.action != "allow" or state["call"]:
         return None
@@ -258,6 +260,8 @@ async def run_turn(
         run = TurnRun(writer=writer, readers=readers, services=services, cleanup=cleanup)
         seconds = SPARE_SECONDS + config.look_up_seconds + (DRAFTS + 1) * writer.draft_seconds
         if not await trace.attempt("turn", follow(run), seconds, lambda: False):
+            if "local" not in state or state["local"].put_off:
+                state = {**state, "local": await readers.locally(message)}
             state = _last_resort(services, state)
     result = result_of(state, trace, meter.usage)
     if result.silent or result.outcome.record.author == "reaction":
@@ -269,10 +273,7 @@ async def run_turn(
 def _last_resort(services: Services, state: TurnState) -> TurnState:
     """The graph failed part of the way. The verdict that it had reached still stands."""
     context, message = state["context"], state["message"]
-    local = state.get("local")
-    judgement = state.get("judgement") or Judgement(
-        local.verdict if local else screen(message.text)
-    )
+    judgement = state.get("judgement") or Judgement(state["local"].verdict)
     verdict = judgement.verdict
     state = {**state, "judgement": judgement, "watch": rules.watch_after(state, verdict)}
     if verdict.ends_turn or rules.asks_directly(verdict):

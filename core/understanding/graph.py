@@ -99,7 +99,7 @@ def understand_graph() -> CompiledStateGraph[UnderstandState, ReadingRun, Any, A
 
 async def read(readers: Readers, message: MessageToRead) -> tuple[Judgement, Understood | None]:
     """Read a message outside a turn. One that ends at a boundary has only its verdict."""
-    judgement = await readers.judge(message, await readers.locally(message))
+    judgement = await readers.judge(message, await readers.first_look(message))
     if judgement.verdict.ends_turn:
         return judgement, None
     given = {"message": message, "local": judgement.local, "judgement": judgement}

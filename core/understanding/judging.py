@@ -97,7 +97,7 @@ def calls_for_encoder(message: MessageToRead) -> bool:
     """Whether its heads could overrule a model that finds the message calm, as the rules do."""
     watch, now = message.watch, message.agenda.now
     watched = watch.concerns.buildups or watch.personal(now) or watch.after_emergency(now)
-    return bool(watched) or head_may_overrule(plain(message.text))
+    return bool(watched or message.story) or head_may_overrule(plain(message.text))
 
 
 def _or_confided(verdict: Verdict, said: Parts, screen_text: story.Screen) -> Verdict:

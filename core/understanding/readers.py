@@ -1,6 +1,7 @@
 """The two readers. Both fill one ``Reading``, and the local one supplies what the model leaves."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -16,6 +17,7 @@ from core.models.limits import STRETCH
 from core.models.structured import Shape
 from core.priority import PriorityExecutor
 from core.safety.verdict import DOUBT, Verdict
+from core.tasks import beside
 from core.understanding import model_prompt
 from core.understanding.addressing import is_for_a_member
 from core.understanding.judging import (
@@ -54,7 +56,7 @@ def _reading_thread() -> PriorityExecutor:
 class LocalReading:
     screened: Screened = field(default_factory=Screened)
     reading: Reading | None = None  # None if even the rules failed
-    put_off: bool = False  # the screen found nothing, and the model's reading may be enough
+    put_off: bool = False  # the screen has found nothing so far, and the rest is still to do
 
     @property
     def verdict(self) -> Verdict:
@@ -87,6 +89,18 @@ class Readers:
         mode = self.config.reader
         return mode != "local" and bool(self.models.able(embedded=mode == "model"))
 
+    async def first_look(self, message: MessageToRead) -> LocalReading:
+        """Where the safety rules find nothing, the model needn't wait for the rest."""
+
+        async def finds_nothing() -> bool:
+            return screen_locally(message, None) == _PUT_OFF.screened
+
+        if self.uses_model and len(message.text) <= INLINE_CHARACTERS:
+            plain = await self.trace.attempt("local_reader", finds_nothing(), LOCAL_SECONDS, bool)
+            if plain:
+                return _PUT_OFF
+        return await self.locally(message)
+
     async def locally(self, message: MessageToRead) -> LocalReading:
         """The local screen and reader. If the encoder fails them, the rules alone are asked."""
         nothing = LocalReading()
@@ -97,17 +111,31 @@ class Readers:
                 break
         return found
 
-    async def judge(self, message: MessageToRead, local: LocalReading) -> Judgement:
-        """The safety verdict: the local screen's, together with the model's if one reads."""
+    async def judge(
+        self,
+        message: MessageToRead,
+        local: LocalReading,
+        meanwhile: Callable[[LocalReading], None] = lambda _: None,
+    ) -> Judgement:
+        """The safety verdict: the local screen's, together with the model's if one reads.
+
+        ``meanwhile`` is given the local reading while the model is still reading.
+        """
         verdict, labels, failed = local.verdict, None, False
         if self.uses_model and not local.screened.settled:
             # What the rules take for a crisis never waits for a slow reader.
             reader = replace(self, patient=not verdict.is_urgent)
-            if self.config.reader_stepwise:
-                found = await reader.ask("safety", SafetyLabels, message)
-            else:
-                labels = await reader.ask("safety", WholeReading, message)
-                found = labels.safety if labels and labels.gives("safety") else None
+            shape = SafetyLabels if self.config.reader_stepwise else WholeReading
+            async with beside(reader.ask("safety", shape, message)) as asking:
+                if local.put_off and (not self.hurried or calls_for_encoder(message)):
+                    local = await self.locally(message)
+                if local.screened.settled:
+                    return await self.judge(message, local)
+                meanwhile(local)
+                answer = await asking
+            found = answer if isinstance(answer, SafetyLabels) else None
+            if isinstance(answer, WholeReading):
+                labels, found = answer, answer.safety if answer.gives("safety") else None
             if local.put_off and not (labels and labels.stands_alone):
                 local = await replace(self, hurried=False).locally(message)
             unsure = labels is not None and not labels.has_opinion
@@ -165,9 +193,6 @@ async def _off_the_loop(
     message: MessageToRead, encoder: "Encoder | None", *, may_put_off: bool
 ) -> LocalReading:
     short = len(message.text) <= INLINE_CHARACTERS
-    rules_suffice = may_put_off and short and not calls_for_encoder(message)
-    if rules_suffice and screen_locally(message, None) == _PUT_OFF.screened:
-        return _PUT_OFF
     if encoder:
         # While it waits to be read, the encoder may take it along with an earlier message.
         with encoder.expecting(for_encoder(message.text)) if short else nullcontext():

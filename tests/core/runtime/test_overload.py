@@ -11,6 +11,7 @@ from core.models.client import configured_models
 from core.runtime.worker import CROWD
 from core.understanding.agenda import Agenda
 from core.understanding.graph import read
+from core.understanding.judging import calls_for_encoder
 from core.understanding.labels import WholeReading
 from core.understanding.message import MessageToRead
 from core.understanding.readers import Readers
@@ -76,7 +77,7 @@ async def test_hurry_changes_no_verdict_when_the_model_sees_nothing(model, reade
 async def test_the_encoder_reads_after_all_if_the_model_falls_short(model, readers, answer):
     model.read, hurried = lambda _: answer, replace(readers, hurried=True)
     for message in map(to_read, SAID):
-        if (await hurried.locally(message)).put_off:
+        if (await hurried.first_look(message)).put_off and not calls_for_encoder(message):
             usual = await read(readers, message)
             if usual[0].local.verdict.rule == "fitted_head":
                 assert await read(hurried, message) == usual
