@@ -1,60 +1,24 @@
-"""The embedded model beside llama.cpp's own server, on the same weights, and the encoder's cost.
+"""How fast the embedded model writes on this machine, and the encoder's cost.
 
-python -m benchmarks.embedded --llama-server PATH [--model NAME] [--rounds 3]
+python -m benchmarks.embedded [--model NAME] [--rounds 3]
 """
 
 import argparse
 import json
-import socket
-import subprocess
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from pathlib import Path
+from contextlib import closing
 from statistics import median
 
 import httpx
 
 from core.models import embedded
-from core.models.embedded import files, server
-from core.models.embedded.machine import this_machine
+from core.models.embedded import files
 from core.models.encoder import load_encoder
 
 SYSTEM = "You are a warm, brief companion who listens before giving any advice. " * 16
 REPLY_TOKENS = 48
 COLUMNS = ("first token, s", "tokens a second", "first token of turn two, s")
 Endpoint = tuple[str, str]
-
-
-@contextmanager
-def ours(weights: Path) -> Iterator[Endpoint]:
-    with closing(embedded.start(str(weights))) as running:
-        yield running.base_url, running.api_key
-
-
-@contextmanager
-def theirs(program: str, weights: Path) -> Iterator[Endpoint]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    options = {"-m": weights, "--port": port, "-c": server.CONTEXT_TOKENS}
-    options["-t"] = this_machine().threads
-    command = [program, *(str(word) for option in options.items() for word in option)]
-    url = f"http://127.0.0.1:{port}/v1"
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        try:
-            while not healthy(url):
-                if process.poll() is not None:
-                    raise SystemExit(f"{program} exited with code {process.returncode}")
-                time.sleep(0.1)
-            yield url, "none"
-        finally:
-            process.kill()
-
-
-def healthy(url: str) -> bool:
-    with suppress(httpx.TransportError):
-        return httpx.get(f"{url}/health", trust_env=False).is_success
-    return False
 
 
 def turn(endpoint: Endpoint, messages: list[dict[str, str]], text: str) -> tuple[float, float]:
@@ -94,24 +58,18 @@ def encoder_cost() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--llama-server", default="llama-server")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     weights = files.obtain(arguments.model)
 
-    servers: dict[str, Callable[[], AbstractContextManager[Endpoint]]] = {
-        "Linger": lambda: ours(weights),
-        "llama-server": lambda: theirs(arguments.llama_server, weights),
-    }
-    results: dict[str, list[tuple[float, float, float]]] = {name: [] for name in servers}
-    for _ in range(arguments.rounds):  # In turn, so that both meet the same noise.
-        for name, serving in servers.items():
-            with serving() as endpoint:
-                results[name].append(conversation(endpoint))
-    print(f"{arguments.model}, median of {arguments.rounds}: {' | '.join(COLUMNS)}")
-    for name, rounds in results.items():
-        print(f"{name:13}", *(f"{median(column):8.2f}" for column in zip(*rounds, strict=True)))
+    rounds = []
+    for _ in range(arguments.rounds):
+        with closing(embedded.start(str(weights))) as running:
+            rounds.append(conversation((running.base_url, running.api_key)))
+    print(f"{arguments.model}, median of {arguments.rounds}")
+    for name, column in zip(COLUMNS, zip(*rounds, strict=True), strict=True):
+        print(f"{name}: {median(column):.2f}")
     encoder_cost()
 
 
