@@ -1,4 +1,4 @@
-"""Linger's core. These three names are its whole interface; docs/python.md shows them in use."""
+"""Linger's core. These three names are its whole interface; docs/scripting.md shows their use."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

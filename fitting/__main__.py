@@ -1,4 +1,16 @@
-"""``python -m fitting DATA_FOLDER`` refits every shipped head, from fixed seeds."""
+"""Refits every shipped head. The same machine and packages give the same files, byte for byte.
+
+The folder holds these files of JSON lines, from the sources that docs/architecture.md credits:
+
+  train/emotion-en.jsonl, emotion-zh.jsonl  text, accept, source: the training splits of
+                                            GoEmotions and BRIGHTER, with Linger's labels
+  train/safety-en.jsonl, safety-zh.jsonl    text, risk: C-SSRS posts and PsySUICIDE
+  chat/everyday-en.jsonl, everyday-zh.jsonl turns, source: XPersona and KdConv. The foreign
+                                            head also needs fr, id, it, ja and ko
+
+Refit after changing fitting/examples/, or a language's cues.toml, chat_spelling.toml, risk*.toml
+or conduct.toml. The heads share examples, so run the whole fit before committing a change.
+"""
 
 import argparse
 import sys
@@ -21,7 +33,11 @@ HEADS = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m fitting", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="python -m fitting",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument("data", type=Path, help="the folder that holds train/ and chat/")
     parser.add_argument("--only", choices=HEADS, help="leave the other heads alone")
     parser.add_argument("--cache", type=Path, help="a file to keep encodings in, for the next run")
@@ -29,7 +45,7 @@ def main() -> None:
     folder: Path = arguments.data
     try:
         if not folder.is_dir():
-            raise LingerError(f"{folder} is no folder. docs/reading.md says what it should hold.")
+            raise LingerError(f"{folder} is no folder. --help says what it should hold.")
         encoder = KeptEncoder(load_encoder(), arguments.cache)
         # The order of a sum depends on the number of threads, and so would the weights' last bits.
         with threadpool_limits(1):

@@ -40,7 +40,7 @@ class Conversation:
 
 def read_rows(path: Path) -> list[dict[str, Any]]:
     if not path.is_file():
-        raise LingerError(f"{path} is missing. docs/reading.md says what the folder holds.")
+        raise LingerError(f"{path} is missing. --help says what the folder holds.")
     rows = []
     for number, line in enumerate(path.read_bytes().splitlines(), start=1):
         try:

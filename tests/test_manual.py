@@ -4,10 +4,13 @@ import json
 import re
 import subprocess
 import sys
+from typing import get_args
 
 import pytest
 
 from bot.settings import Settings
+from core.features.profile import commands as profile_commands
+from core.understanding.reading import RequestName
 from tests.support.cli import linger
 from tools.manual import ROOT, SECTIONS, pages
 
@@ -44,14 +47,43 @@ def test_links_and_paths_lead_somewhere(page):
     assert [path for path in (*links, *map(ROOT.joinpath, named)) if not path.exists()] == []
 
 
-@pytest.mark.parametrize("readme", ["README.md", "README.zh.md"])
-def test_the_readme_lists_every_page(readme):
-    text = (ROOT / readme).read_text("utf-8")
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in text] == []
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_to_a_section_find_its_heading(page):
+    def anchors(name):
+        text = (page.parent / name if name else page).read_text("utf-8")
+        headings = re.findall(r"(?m)^#+ (.+)", text.lower())
+        return {re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings}
+
+    links = re.findall(r"\]\(([\w./-]*)#([^)]+)\)", page.read_text("utf-8"))
+    assert [(name, anchor) for name, anchor in links if anchor not in anchors(name)] == []
+
+
+def test_the_index_lists_every_page():
+    listed = re.findall(r"\]\((.+?)\)", (ROOT / "docs/README.md").read_text("utf-8"))
+    assert {*listed, "README.md"} == {page.name for page in ROOT.glob("docs/*.md")}
+
+
+def test_the_pages_that_the_code_names_exist():
+    files = (path for top in ("bot", "core", "fitting") for path in ROOT.glob(f"{top}/**/*.py"))
+    named = {page for path in files for page in re.findall(rb"docs/[\w-]+\.md", path.read_bytes())}
+    assert [page for page in named if not (ROOT / page.decode()).exists()] == []
+
+
+def test_every_kind_of_request_is_in_the_manual():
+    manual = (ROOT / "docs/scripting.md").read_text("utf-8")
+    assert [name for name in get_args(RequestName) if f"`{name}`" not in manual] == []
+
+
+async def test_the_contributors_command_works(chat):
+    module = {**vars(profile_commands)}
+    exec(example("docs/contributing.md", "python"), module)
+    added = module["COMMANDS"][-1]
+    chat.engine.services.commands[added.name] = added
+    assert (await chat.say("/whoami")).text == "Your id here is me."
 
 
 def test_the_python_example_runs(tmp_path):
-    code = example("docs/python.md", "python")
+    code = example("docs/scripting.md", "python")
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True
     )
@@ -59,11 +91,11 @@ def test_the_python_example_runs(tmp_path):
 
 
 def test_the_replay_example_runs_and_prints_the_documented_fields(tmp_path):
-    (tmp_path / "script.jsonl").write_text(example("docs/commands.md", "jsonl"), "utf-8")
+    (tmp_path / "script.jsonl").write_text(example("docs/scripting.md", "jsonl"), "utf-8")
     said = list(
         map(json.loads, linger(tmp_path, "replay", "script.jsonl", "--json").stdout.splitlines())
     )
     states = [each["mood"]["state"] for each in said if each["kind"] == "reply"]
     assert states == ["angry", "angry", "calm"]
-    manual = (ROOT / "docs/commands.md").read_text("utf-8")
+    manual = (ROOT / "docs/scripting.md").read_text("utf-8")
     assert [field for field in said[0] if f"`{field}`" not in manual] == []

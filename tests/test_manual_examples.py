@@ -22,7 +22,8 @@ from tests.support.model_server import reading
 from tools.manual import ROOT
 
 MANUAL = {
-    page.name: page.read_text("utf-8") for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))
+    **{page.name: page.read_text("utf-8") for page in ROOT.glob("docs/*.md")},
+    **{f"../{page.name}": page.read_text("utf-8") for page in ROOT.glob("*.md")},
 }
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
 # These serve until they are stopped, or need PostgreSQL or minutes. Their own tests run them.
@@ -67,8 +68,8 @@ def shell(tmp_path, monkeypatch):
     return run
 
 
-def run_page(shell, page):
-    lines = [line for line in shell_lines(page) if re.match(r"(\w+=\w+ )*linger ", line)]
+def run_page(shell, page, command=""):
+    lines = [line for line in shell_lines(page) if re.match(rf"(\w+=\w+ )*linger {command}", line)]
     return [shell(line) for line in lines if not ONLY_PARSED.match(line)]
 
 
@@ -89,14 +90,16 @@ def test_every_target_module_and_chat_command_named_exists():
     assert set(mentioned(r"^make (?:-C \S+ )?([a-z]+)")) <= set(targets)
     assert [name for name in mentioned(r"python[\d.]* -m ([\w.]+)") if not find_spec(name)] == []
     not_ours = {"newbot", "mybots", "setprivacy", "setjoingroups", "revoke"}  # BotFather's
-    paths = {"health", "alive", "metrics", "bot", "data", "quit", "exit"}
-    named = set(mentioned(r"^/([a-z]+)(?: |$)"))
+    paths = {"health", "alive", "metrics", "bot", "data", "experiments", "quit", "exit"}
+    named = set(mentioned(r"^/([a-z]+)(?: |$)")) - {"whoami"}  # which a contributor adds
     assert named - {each.name for each in COMMANDS} - not_ours - paths == set()
 
 
 def test_personas(shell, tmp_path):
     (tmp_path / "maren.png").write_bytes(cards.as_png(chara=cards.card(name="Maren")))
-    assert "Maren" in run_page(shell, "personas.md")[1]
+    world = {"entries": {"0": {"key": ["skerry"], "content": "A rock in the sea."}}}
+    (tmp_path / "skerry.json").write_text(json.dumps(world))
+    assert "Maren" in run_page(shell, "personas.md")[2]
     assert (tmp_path / "maren.charx").exists()
     assert "Maren" not in shell("linger persona list")
 
@@ -115,7 +118,7 @@ def test_import_backup_and_restore(shell, tmp_path, monkeypatch):
 
 
 def test_recall(shell, tmp_path):
-    (session,) = blocks("memory.md", "console")
+    (session,) = blocks("scripting.md", "console")
     typed, printed = session.splitlines()
     (item,) = json.loads(printed)
     said = {"at": item["at"], "text": item["text"], "user": "ana"}
@@ -126,23 +129,23 @@ def test_recall(shell, tmp_path):
 
 
 async def test_scoring_a_reader(shell, tmp_path, model, monkeypatch):
-    (tmp_path / "rows.jsonl").write_text(blocks("reading.md", "json")[0])
+    (tmp_path / "rows.jsonl").write_text(blocks("evaluating.md", "json")[0])
     for name, value in model.settings.items():
         monkeypatch.setenv(name.upper(), value)
     model.read = lambda _: reading()
-    by_rules, by_model = await asyncio.to_thread(run_page, shell, "reading.md")
+    by_rules, by_model = await asyncio.to_thread(run_page, shell, "evaluating.md", "eval")
     assert ("mine" in by_rules, "mine" in by_model, len(model.requests)) == (True, True, 1)
 
 
 def test_a_scene_of_ones_own(shell, tmp_path):
-    (tmp_path / "mine.toml").write_text(blocks("scenes.md", "toml")[0])
-    assert len(run_page(shell, "scenes.md")) == 1  # It fails if the scene does.
+    (tmp_path / "mine.toml").write_text(blocks("evaluating.md", "toml")[0])
+    assert len(run_page(shell, "evaluating.md", "scenes")) == 1  # It fails if the scene does.
 
 
 def test_an_experiment(shell, tmp_path, monkeypatch):
-    (tmp_path / "trials.toml").write_text(blocks("experiments.md", "toml")[0])
+    (tmp_path / "trials.toml").write_text(blocks("dashboard.md", "toml")[0])
     monkeypatch.setenv("EXPERIMENTS", "trials.toml")
-    assert "slower-comfort" in run_page(shell, "experiments.md")[0]
+    assert "slower-comfort" in run_page(shell, "dashboard.md")[0]
 
 
 def test_a_script_with_a_note_and_a_picture(shell, tmp_path, monkeypatch):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,11 @@ from core.features.admin import chart
 from core.features.registry import COMMANDS
 from core.mood.state import Mood
 from core.mood.step import advance, at_rest, step
-from core.mood.tables import APPRAISALS, HALF_LIFE_HOURS, TRANSITIONS
+from core.mood.tables import HALF_LIFE_HOURS, TRANSITIONS
 from core.persona.definition import BUILT_IN, packaged
-from core.render.manners import HABITS, MANNERS, OCTANTS
-from core.render.renderer import WORDS
+from core.render.manners import MANNERS, OCTANTS
 from core.routing.table import RULES
+from core.turn.features import Command
 from core.turn.graph import turn_graph
 from core.understanding.reading import Event
 
@@ -71,21 +72,23 @@ def env_example() -> str:
             plain, default = _plain_default(field), _default(field)
             remark = f" (default: {default})" if default and not plain else ""
             lines += [f"# {field.description}{remark}".replace("`", ""), f"#{name.upper()}={plain}"]
-    lines += ["", "# --- Proxies, mirrors and certificates: see docs/network.md ---"]
+    lines += ["", "# --- Proxies, mirrors and certificates: see docs/settings.md ---"]
     lines += [f"#{name}=" for name in environment.NAMES]
     return "\n".join(lines) + "\n"
+
+
+def _who(command: Command) -> str:
+    if command.moderator:
+        return "moderators" if command.admin else "in a group, moderators"
+    return "admins" if command.admin else "in private" if command.private else ""
 
 
 def chat_commands() -> str:
     return table(
         ("Command", "Does", "Who, where"),
         (
-            (
-                f"`{f'/{command.name} {command.usage}'.strip()}`",
-                command.description("en"),
-                "admins" if command.admin else "in private" if command.private else "",
-            )
-            for command in COMMANDS
+            (f"`{f'/{each.name} {each.usage}'.strip()}`", each.description("en"), _who(each))
+            for each in COMMANDS
         ),
     )
 
@@ -122,27 +125,13 @@ def transitions() -> str:
     )
 
 
-def events() -> str:
-    temperament = packaged(BUILT_IN[0]).temperament
-    rest = at_rest(temperament, NOON)
-    spoken_to = step(rest, "neutral", NOON, temperament)
-
-    def moves(event: Event) -> list[str]:
-        after = step(rest, event, NOON, temperament)
-        return [f"{getattr(after, axis) - getattr(spoken_to, axis):+.2f}" for axis in chart.AXES]
-
-    return table(("Event", *chart.AXES), ((f"`{event}`", *moves(event)) for event in APPRAISALS))
-
-
 def octants() -> str:
     return table(
-        ("Valence", "Energy", "Control", "Octant", "Length", "Bubbles", "The model is told"),
+        ("Manner", "What is high", "The model is told"),
         (
             (
-                *("high" if high else "low" for high in highs),
                 f"`{octant}`",
-                f"×{MANNERS[octant].length:g}",
-                MANNERS[octant].bubbles,
+                ", ".join(compress(chart.AXES, highs)) or "none",
                 MANNERS[octant].guidance,
             )
             for highs, octant in OCTANTS.items()
@@ -150,26 +139,9 @@ def octants() -> str:
     )
 
 
-def habits() -> str:
-    rows = ((f"`{state}`", habit.guidance) for state, habit in HABITS.items() if habit.guidance)
-    return table(("State", "The model is told"), rows)
-
-
 def routes() -> str:
-    return table(
-        ("Rule", "When", "Route", "Most words"),
-        (
-            (
-                f"`{rule.name}`",
-                rule.when.source,
-                f"`{rule.route}`",
-                WORDS[rule.length]
-                if isinstance(rule.length, str)
-                else f"{WORDS['short']} to {WORDS['long']}",
-            )
-            for rule in RULES
-        ),
-    )
+    rows = ((f"`{rule.name}`", rule.when.source, f"`{rule.route}`") for rule in RULES)
+    return table(("Rule", "When", "Route"), rows)
 
 
 def turn_diagram() -> str:
@@ -206,9 +178,7 @@ BLOCKS: dict[str, Callable[[], str]] = {
         chat_commands,
         command_line,
         transitions,
-        events,
         octants,
-        habits,
         routes,
         turn_diagram,
     )

@@ -1,4 +1,4 @@
-"""The scene files. Their keys are a public format, described in docs/scenes.md."""
+"""The scene files. Their keys are a public format, described in docs/evaluating.md."""
 
 import contextlib
 import re

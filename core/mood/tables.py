@@ -1,4 +1,9 @@
-"""The figures that the mood moves by. docs/mood.md gives their sources."""
+"""The figures that the mood moves by.
+
+Events point toward published ratings: ALMA's emotion points (Gebhard 2005), Russell and Mehrabian
+(1977), and the word norms of Warriner and others (2013), as transcribed in open-source projects.
+The match of events to emotions, and all rates, are this project's own choices.
+"""
 
 from core.mood.state import State
 from core.understanding.reading import Event

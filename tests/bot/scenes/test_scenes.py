@@ -152,5 +152,5 @@ def test_a_wrong_file_names_the_place_and_the_fix(tmp_path, turn, error):
 
 
 def test_the_manual_names_every_key():
-    manual = (Path(__file__).parents[3] / "docs/scenes.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs/evaluating.md").read_text(encoding="utf-8")
     assert [key for key in SceneStep.model_fields if f"`{key}`" not in manual] == []
