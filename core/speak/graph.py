@@ -9,6 +9,7 @@ from typing import Any, Literal, TypedDict
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
+from langgraph.types import Command
 
 from core.models.calls import Answer, CapReached, ModelDown, ModelError, ModelFiltered, ModelRefused
 from core.render.check import Checked
@@ -170,19 +171,21 @@ async def _review(state: SpeakState, runtime: Runtime[SpeakRun]) -> SpeakState:
     return {"faults": await review.review(runtime.context.writer, *given)}
 
 
-async def _self_check(state: SpeakState, runtime: Runtime[SpeakRun]) -> SpeakState:
+async def _self_check(state: SpeakState, runtime: Runtime[SpeakRun]) -> Command[str]:
     if (draft := state["draft"]) is None:
-        return {}
+        return Command(goto="fall_back")
     checked = check_draft(state["material"], state["directive"], draft)
     rejections = state.get("rejections", ())
     if (faults := state.get("faults")) is None:  # It came ready written, from a look-up.
         writer, material = runtime.context.writer, state["material"]
         faults = await review.review(writer, material, state["directive"], draft.text)
+    otherwise = "generate" if len(rejections) + 1 < DRAFTS else "fall_back"
     if failure := checked.failure or review.failure(faults, state["directive"]):
-        return {"rejections": (*rejections, failure)}
+        return Command(update={"rejections": (*rejections, failure)}, goto=otherwise)
     if checked.miss:
-        return {"rejections": (*rejections, checked.miss), "missed": checked}
-    return _spoken(state, checked, "model")
+        missed: SpeakState = {"rejections": (*rejections, checked.miss), "missed": checked}
+        return Command(update=missed, goto=otherwise)
+    return Command(update=_spoken(state, checked, "model"), goto=END)
 
 
 async def _fall_back(state: SpeakState) -> SpeakState:
@@ -211,16 +214,12 @@ async def _who_writes(state: SpeakState, runtime: Runtime[SpeakRun]) -> str:
     return "a model writes" if suits else "no model"
 
 
-async def _after_check(state: SpeakState) -> str:
-    if "spoken" in state:
-        return "passed"
-    return "again" if state["draft"] and len(state["rejections"]) < DRAFTS else "failed"
-
-
 @cache
 def speak_graph() -> CompiledStateGraph[SpeakState, SpeakRun, Any, Any]:
     graph = StateGraph(SpeakState, SpeakRun, output_schema=SpeakOutput)
-    graph.add_sequence([("generate", _generate), ("check", _self_check)])
+    graph.add_node("generate", _generate)
+    verdicts = {END: "passed", "generate": "again", "fall_back": "failed"}
+    graph.add_node("check", _self_check, destinations=verdicts)
     graph.add_node("review", _review)
     graph.add_node("fall_back", _fall_back)
     graph.add_edge("review", "check")
@@ -229,9 +228,7 @@ def speak_graph() -> CompiledStateGraph[SpeakState, SpeakRun, Any, Any]:
         _who_writes,
         {"a model writes": "generate", "written with tools": "review", "no model": "fall_back"},
     )
-    graph.add_conditional_edges(
-        "check", _after_check, {"passed": END, "again": "generate", "failed": "fall_back"}
-    )
+    graph.add_edge("generate", "check")
     graph.add_edge("fall_back", END)
     return graph.compile(name="speak")
 

@@ -9,6 +9,7 @@ from typing import Any
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
+from langgraph.types import Command
 
 from core.graphs import Trace
 from core.language.tags import known
@@ -43,9 +44,9 @@ STORE_SECONDS = 30
 SPARE_SECONDS = 180  # The turn's own limit is a backstop, beyond the sum of its steps' limits.
 
 
-async def _screen(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
+async def _screen(run: TurnRun, state: TurnState) -> TurnState:
     """All that the model reader has to wait for: the agenda, the safety rules and recall."""
-    run, context, message = runtime.context, state["context"], state["message"]
+    context, message = state["context"], state["message"]
     if not any(each.urgency == Urgency.CRISIS for each in state["burst"]):
         work = run.services.store.read(
             lambda session: act.load_agenda(session, run.services, context)
@@ -62,9 +63,11 @@ async def _screen(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
     return {"local": local, "recollection": memory, "message": message}
 
 
-async def _safety(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
+async def _safety(state: TurnState, runtime: Runtime[TurnRun]) -> Command[str]:
     """The model reads while the early draft is written, so that there is one wait and not two."""
     run, context, early = runtime.context, state["context"], None
+    screened = await _screen(run, state)
+    state = {**state, **screened}
 
     def guess(local: LocalReading) -> None:
         nonlocal early
@@ -77,7 +80,8 @@ async def _safety(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
         early = None
     fixed_words, call = verdict.ends_turn or rules.asks_directly(verdict), state["call"]
     as_talk = call and call.command.screened and needs_an_answer(verdict)
-    return {
+    judged: TurnState = {
+        **screened,
         "local": judgement.local,
         "judgement": judgement,
         "watch": rules.watch_after({**state, "local": judgement.local}, verdict),
@@ -85,6 +89,7 @@ async def _safety(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
         "context": _speaking(context, (labels and labels.language) or verdict.language),
         "call": None if fixed_words or as_talk else call,
     }
+    return Command(update=judged, goto="boundary" if verdict.ends_turn else "understand")
 
 
 def _guess(run: TurnRun, state: TurnState) -> EarlyDraft | None:
@@ -143,13 +148,28 @@ async def _mood(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
     return {"mood": rules.mood_after(state)}
 
 
-async def _render(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
-    directive = rules.directive_for(runtime.context.services, state)
+async def _render(state: TurnState, runtime: Runtime[TurnRun]) -> Command[str]:
+    services = runtime.context.services
+    directive = rules.directive_for(services, state)
+    rendered: TurnState = {"directive": directive}
     if stays_out(state, directive):
-        return {"directive": directive, "silent": True}
-    if emoji := reaction_for(state, directive):
-        return {"directive": directive, "spoken": Spoken((emoji,), "reaction")}
-    return {"directive": directive, "material": rules.material_for(runtime.context.services, state)}
+        rendered["silent"] = True
+    elif emoji := reaction_for(state, directive):
+        rendered["spoken"] = Spoken((emoji,), "reaction")
+    else:
+        rendered["material"] = rules.material_for(services, state)
+    return Command(update=rendered, goto=_who_answers(runtime.context, {**state, **rendered}))
+
+
+def _who_answers(run: TurnRun, state: TurnState) -> str:
+    if rules.asks_directly(state["judgement"].verdict):
+        return "boundary"
+    if "spoken" in state or "silent" in state:
+        return END
+    if can_look(run.writer, run.services.tools, state["directive"]) and rules.may_look_up(state):
+        return "look_up"
+    capable = bool(run.writer.models.able(state["context"].language))
+    return "speak" if rules.has_more_to_answer(state, capable=capable) else END
 
 
 async def _look_up(state: TurnState, runtime: Runtime[TurnRun]) -> TurnState:
@@ -184,46 +204,21 @@ def _fixed_words(services: Services, context: TurnContext, verdict: Verdict) -> 
     return Spoken(bubbles, "fixed")
 
 
-async def _after_safety(state: TurnState) -> str:
-    return "crisis or refusal" if state["judgement"].verdict.ends_turn else "goes on"
-
-
-async def _after_render(state: TurnState, runtime: Runtime[TurnRun]) -> str:
-    if rules.asks_directly(state["judgement"].verdict):
-        return "doubt about risk"
-    if "spoken" in state or "silent" in state:
-        return "no words"
-    writer, tools = runtime.context.writer, runtime.context.services.tools
-    if can_look(writer, tools, state["directive"]) and rules.may_look_up(state):
-        return "needs a tool"
-    capable = bool(writer.models.able(state["context"].language))
-    return "talk" if rules.has_more_to_answer(state, capable=capable) else "no words"
-
-
 @cache
 def turn_graph() -> CompiledStateGraph[TurnState, TurnRun, Any, Any]:
     graph = StateGraph(TurnState, TurnRun)
-    graph.add_sequence([("screen", _screen), ("safety", _safety)])
+    ends = {"boundary": "crisis or refusal", "understand": "goes on"}
+    graph.add_node("safety", _safety, destinations=ends)
     graph.add_node("understand", understand_graph())
-    graph.add_sequence([("act", _act), ("route", _route), ("mood", _mood), ("render", _render)])
+    graph.add_sequence([("act", _act), ("route", _route), ("mood", _mood)])
+    answers = {"speak": "talk", "look_up": "needs a tool", "boundary": "doubt about risk"}
+    graph.add_node("render", _render, destinations={**answers, END: "no words"})
     graph.add_node("look_up", _look_up)
     graph.add_node("speak", speak_graph())
     graph.add_node("boundary", _boundary)
-    graph.add_edge(START, "screen")
-    graph.add_conditional_edges(
-        "safety", _after_safety, {"crisis or refusal": "boundary", "goes on": "understand"}
-    )
+    graph.add_edge(START, "safety")
     graph.add_edge("understand", "act")
-    graph.add_conditional_edges(
-        "render",
-        _after_render,
-        {
-            "talk": "speak",
-            "needs a tool": "look_up",
-            "no words": END,
-            "doubt about risk": "boundary",
-        },
-    )
+    graph.add_edge("mood", "render")
     graph.add_edge("look_up", "speak")
     graph.add_edge("speak", END)
     graph.add_edge("boundary", END)
@@ -260,7 +255,7 @@ async def run_turn(
         run = TurnRun(writer=writer, readers=readers, services=services, cleanup=cleanup)
         seconds = SPARE_SECONDS + config.look_up_seconds + (DRAFTS + 1) * writer.draft_seconds
         if not await trace.attempt("turn", follow(run), seconds, lambda: False):
-            if "local" not in state or state["local"].put_off:
+            if "judgement" not in state:
                 state = {**state, "local": await readers.locally(message)}
             state = _last_resort(services, state)
     result = result_of(state, trace, meter.usage)

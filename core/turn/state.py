@@ -39,10 +39,9 @@ class TurnState(TypedDict, total=False):
     burst: Sequence[InboundMessage]
     message: MessageToRead
     call: CommandCall | None  # a command that safety must see first, in place of any request
-    # screen
+    # safety
     local: LocalReading
     recollection: Recollection
-    # safety
     judgement: Judgement
     watch: Watch  # with this message taken in
     early: EarlyDraft | None
