@@ -33,7 +33,7 @@ class Directive(Value):
     size: Size = "chat"
     scene: bool = False  # of a story, written in character
     max_words: int = 40  # over all bubbles, as count_words counts them
-    usual_words: int | None = None  # A model that is told only its limit fills it.
+    usual_words: int | None = None  # of a scene, whose limit is far above it
     max_bubbles: int = 1
     ask: bool = False  # whether a question is allowed
     advise: bool = False

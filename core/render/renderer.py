@@ -14,8 +14,6 @@ WORDS: dict[Length, int] = {"very_short": 14, "short": 80, "medium": 140, "long"
 SIZE_WORDS: dict[Size, int] = {"detail": 350, "piece": 1200}
 # A reply may be as long as what they wrote, up to a limit. A standing wish then scales it.
 FOLLOWS_UP_TO, LENGTHY, BRIEF = 220, 2.5, 0.4
-# Chat usually takes this share of its room, and this many more words for each of theirs.
-USUAL_SHARE, USUAL_PER_WORD = 0.33, 1.5
 NEAR_BASELINE, NEAR_BASELINE_ENERGY = 0.09, 0.3
 # Every message raises energy a little, so it takes more than that to count as high.
 HIGH_ENERGY = 0.08
@@ -28,7 +26,6 @@ LOW_STATES = ("angry", "sad", "jealous")
 GENTLE = Manner(pause=1.8, voice=(0.92, 0.98, 0.85))
 _LEAVING = "They are leaving. Wish them well and let them go, perhaps with a nod to your talk."
 _WINDING_DOWN = "They are letting the subject rest, so answer briefly and let it."
-_MAY_ASK = "You may ask one question, but only if you really want the answer."
 _GLAD = "This is good news for them: be openly delighted, about the particular thing."
 _BITTERSWEET = (
     "There is good in this and something hard too: be glad with them, and make room for both."
@@ -130,7 +127,7 @@ def render(mood: Mood, home: Axes, route: Route, occasion: Circumstances) -> Dir
         manners.UNLESS_HEAVY if colour.cheerful and not glad and (shown or habit.guidance) else "",
         "Match their tone." if route.mirror and fine else "",
         _advice(route, liked) if advises else "",
-        "" if asked_for else "Ask no question." if not ask else _MAY_ASK * fine,
+        "" if asked_for or ask else "Ask no question.",
         "" if emoji else "No emoji.",
         f"You may call them {pet_name}." if pet_name else "",
     )
@@ -145,7 +142,6 @@ def render(mood: Mood, home: Axes, route: Route, occasion: Circumstances) -> Dir
         candid=candid,
         size=occasion.size,
         max_words=words,
-        usual_words=_usual_words(words, route, occasion),
         max_bubbles=bubbles,
         ask=ask,
         advise=route.advise,
@@ -172,15 +168,6 @@ def _chat_words(
         return max(3, round(words * min(factor, 0.6 if occasion.farewell else BRIEF)))
     words = max(words, min(occasion.their_words, FOLLOWS_UP_TO))
     return max(3, round(words * factor * (LENGTHY if occasion.preferences.lengthy else 1)))
-
-
-def _usual_words(room: int, route: Route, occasion: Circumstances) -> int | None:
-    """None where all the room is meant to be used, or there is too little to spare any."""
-    liked = occasion.preferences
-    if occasion.size != "chat" or route.advise or occasion.serious or liked.lengthy or liked.brief:
-        return None
-    usual = round(room * USUAL_SHARE + occasion.their_words * USUAL_PER_WORD)
-    return usual if WORDS["very_short"] <= usual < room else None
 
 
 def _colour(mood: Mood, home: Axes, route: Route, occasion: Circumstances) -> Colour:

@@ -164,8 +164,8 @@ def directive_for(services: Services, state: TurnState) -> Directive:
         mood = at_rest(persona.temperament, context.now)
     directive = render(mood, *given)
     if state["message"].unasked:
-        brief = {"max_words": min(directive.max_words, UNASKED_WORDS), "usual_words": None}
-        return directive.model_copy(update={**brief, "max_bubbles": 1})
+        brief = {"max_words": min(directive.max_words, UNASKED_WORDS), "max_bubbles": 1}
+        return directive.model_copy(update=brief)
     return directive
 
 

@@ -17,7 +17,7 @@ from core.store.tables.memory import LedgerEntry
 
 TAIL, MAX_TEXT = 20, 200
 SAME_QUARREL = timedelta(hours=6)
-QUARREL_FADES = timedelta(days=3)
+QUARREL_FADES, JUST_MET = timedelta(days=3), timedelta(hours=12)
 FAMILIAR, FLIRTY, STABLE = 0.15, 0.4, 0.7  # of intimacy
 ANNIVERSARIES = (7, 30, 100, *range(365, 365 * 30, 365))
 
@@ -59,9 +59,11 @@ def open_quarrel(entries: Sequence[Noted], now: datetime) -> Noted | None:
     return None
 
 
-def worth_telling(entries: Sequence[Noted], now: datetime) -> list[Noted]:
+def worth_telling(entries: Sequence[Noted], began: datetime, now: datetime) -> list[Noted]:
     """What the writer is told of. A quarrel that is over isn't held against anyone."""
-    over = ("preference",) if open_quarrel(entries, now) else ("preference", "conflict")
+    over = {"preference"} if open_quarrel(entries, now) else {"preference", "conflict"}
+    if now - began < JUST_MET:  # The chat itself shows that.
+        over.add("milestone")
     return [
         entry
         for entry in entries

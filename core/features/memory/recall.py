@@ -233,7 +233,8 @@ def _standing(
     # In a group it changes with the speaker, so it goes in the note and spares the cache.
     lines = [drawn] if drawn and facts.group else []
     entries = [entry for entry in memory.entries if not facts.group or entry.person_id == person]
-    if told := ledger.worth_telling(entries, context.now)[-LEDGER_LINES:]:
+    began = context.conversation.created_at
+    if told := ledger.worth_telling(entries, began, context.now)[-LEDGER_LINES:]:
         dated = (
             f"{entry.at.astimezone(context.zone):%d %b %Y} “{_line(entry.text)}”" for entry in told
         )
