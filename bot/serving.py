@@ -12,7 +12,7 @@ from bot.adapter import Adapter, MenuEntry
 from bot.health import serve_health
 from bot.platforms import configured_adapters
 from bot.settings import Settings
-from core.features.access import permissions
+from core.features.access import codes, permissions
 from core.features.providers.trouble import Trouble
 from core.features.registry import COMMANDS
 from core.runtime.engine import Engine
@@ -129,7 +129,7 @@ async def _listen(engine: Engine, adapters: Sequence[Adapter]) -> None:
     admins = await services.store.run(lambda s: permissions.admin_accounts(s, services.config))
     if unclaimed := await services.store.run(lambda s: permissions.unclaimed(s, services)):
         where = " and on ".join(name.title() for name in unclaimed)
-        code = await services.store.run(lambda s: permissions.issue_code(s, services, "pair"))
+        code = await services.store.run(lambda s: codes.issue_code(s, services, "pair"))
         print(
             f"\nTo become its admin on {where}, send your bot this code: {code}\n", file=sys.stderr
         )

@@ -9,7 +9,8 @@ from sqlmodel import Session
 from core.delivery.messages import File, Incoming
 from core.delivery.platform import FetchFailed
 from core.failures import describe
-from core.features.access.permissions import find_code, private_chat
+from core.features.access.codes import find_code
+from core.features.access.permissions import private_chat
 from core.language.catalogue import Text, noting_untranslated
 from core.runtime import inbox
 from core.runtime.watcher import InboxWatcher, Preempted

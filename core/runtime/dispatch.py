@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import takewhile
 from typing import Literal
 
-from core.features.access.permissions import looks_like_code
+from core.features.access.codes import looks_like_code
 from core.language.answers import is_confirmation, without_confirmation, yes_or_no
 from core.language.catalogue import Text
 from core.language.patterns import words

@@ -7,7 +7,7 @@ from sqlalchemy import bindparam
 from sqlmodel import Session, col, select
 
 from core.delivery.messages import Incoming
-from core.features.access import permissions
+from core.features.access import codes, permissions
 from core.language.answers import is_confirmation
 from core.language.catalogue import SOURCE, shipped
 from core.runtime import inbox, jobs
@@ -111,4 +111,4 @@ def _lets_in(session: Session, services: Services, chat: Chat, message: Incoming
     if chat.awaiting and answers and not (message.attachments or message.forwarded):
         text = chat.awaiting.question.yes
     name, args = parse(text) or ("start", text)
-    return name in ("start", "link") and permissions.find_code(session, services, args) is not None
+    return name in ("start", "link") and codes.find_code(session, services, args) is not None

@@ -11,7 +11,7 @@ import pytest
 from sqlmodel import select
 
 from core.clock import VirtualClock
-from core.features.access import permissions
+from core.features.access import codes, permissions
 from core.store.tables import Due, Spend
 from tests.support import discord_server as discord
 from tests.support.bot import Bot
@@ -368,7 +368,7 @@ async def test_the_admin_code_works_once_on_each_platform(model, tmp_path):
         await bot.start(admins="", allow="")
         try:
             services = bot.engine.services
-            code = await bot.store.run(lambda s: permissions.issue_code(s, services, "pair"))
+            code = await bot.store.run(lambda s: codes.issue_code(s, services, "pair"))
             tries = ((telegram, ANA), (telegram, TROLL), (other, ANA), (other, TROLL))
             for count, (server, user) in enumerate(tries, 1):
                 server.say(user, code)

@@ -9,7 +9,7 @@ from sqlmodel import select
 
 from core.delivery.messages import Attachment
 from core.delivery.platform import SendLater
-from core.features.access import permissions
+from core.features.access import codes
 from core.features.registry import COMMANDS
 from core.safety import wording
 from core.store.perceived import Perceived
@@ -243,7 +243,7 @@ async def test_removing_a_persona_keeps_the_reminders(chat, card):
 async def test_a_code_at_the_end_of_a_burst_is_a_code(tmp_path):
     async with running(tmp_path, Wire()) as engine:
         services = engine.services
-        code = await services.store.run(lambda s: permissions.issue_code(s, services, "pair"))
+        code = await services.store.run(lambda s: codes.issue_code(s, services, "pair"))
         await exchange(engine, incoming("here it is"), incoming(code))
         assert [account.admin for account in await stored(engine, Account)] == [True]
         assert code not in [line.text for line in await stored(engine, Message)]

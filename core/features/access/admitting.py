@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import delete
 from sqlmodel import Session, col, select
 
-from core.features.access import permissions, who
+from core.features.access import codes, permissions, who
 from core.features.access.who import Who
 from core.language.catalogue import Text
 from core.language.text import fold
@@ -37,30 +37,30 @@ STILL_BLOCKED = Text("{who} is blocked. Use /unblock first.")
 
 def invite(session: Session, call: CommandContext) -> Reply:
     if not call.args:
-        code = permissions.issue_code(session, call.services, "invite")
-        return call.say(INVITED, code=code, days=permissions.LIFETIMES["invite"].days)
+        code = codes.issue_code(session, call.services, "invite")
+        return call.say(INVITED, code=code, days=codes.LIFETIMES["invite"].days)
     verb, _, which = " ".join(fold(call.args).split()).partition(" ")
     live = select(Code).where(Code.kind == "invite", Code.expires_at > call.context.now)
-    codes = session.exec(live.order_by(col(Code.expires_at), col(Code.digest))).all()
+    invites = session.exec(live.order_by(col(Code.expires_at), col(Code.digest))).all()
     if verb != "revoke" and (verb, which) != ("list", ""):
         return call.say(HOW_TO_INVITE)
-    if verb == "list" or not (which or len(codes) == 1):
-        return Reply(_invitations(call, codes))
-    typed = permissions.find_code(session, call.services, which)
-    going = [c for n, c in enumerate(codes, 1) if which in ("", "all", str(n)) or c is typed]
+    if verb == "list" or not (which or len(invites) == 1):
+        return Reply(_invitations(call, invites))
+    typed = codes.find_code(session, call.services, which)
+    going = [c for n, c in enumerate(invites, 1) if which in ("", "all", str(n)) or c is typed]
     for each in going:
         session.delete(each)
-    language, left = call.context.language, [each for each in codes if each not in going]
+    language, left = call.context.language, [each for each in invites if each not in going]
     done = REVOKED(language, count=len(going)) if going else NO_SUCH(language)
     return Reply(f"{done}\n{_invitations(call, left)}")
 
 
-def _invitations(call: CommandContext, codes: Sequence[Code]) -> str:
+def _invitations(call: CommandContext, invites: Sequence[Code]) -> str:
     """The codes themselves aren't kept, so they can't be shown again."""
     language, lines = call.context.language, []
-    for number, code in enumerate(codes, 1):
+    for number, code in enumerate(invites, 1):
         until = code.expires_at.astimezone(call.context.zone)
-        made = (code.expires_at - permissions.LIFETIMES["invite"]).astimezone(call.context.zone)
+        made = (code.expires_at - codes.LIFETIMES["invite"]).astimezone(call.context.zone)
         times = {"made": f"{made:%Y-%m-%d %H:%M}", "until": f"{until:%Y-%m-%d %H:%M}"}
         lines.append(INVITE(language, number=number, **times))
     return INVITES(language, lines="\n".join(lines)) if lines else NO_INVITES(language)

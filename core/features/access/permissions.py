@@ -1,35 +1,21 @@
-"""Who may talk to the companion, and the one-time codes that let someone in."""
+"""Who may talk to the companion, and where."""
 
-import re
-import secrets
 from collections.abc import Iterable
-from datetime import timedelta
-from typing import Literal
 
-from sqlalchemy import bindparam, delete
+from sqlalchemy import bindparam
 from sqlalchemy.orm import object_session
 from sqlmodel import Session, col, select
 
 from core.config import Config
 from core.delivery.local import NAME as LOCAL
 from core.delivery.messages import Incoming
-from core.language.answers import without_confirmation
 from core.language.catalogue import Text
-from core.store.tables import Account, Admission, Chat, Code, Conversation, Message
+from core.store.tables import Account, Admission, Chat, Conversation, Message
 from core.turn.features import Services
 
 OWNER = "me"  # Whoever is at the machine is let in, and under this name is an admin.
 EVERYWHERE = "everywhere"  # in Account.blocked_in
-CodeKind = Literal["pair", "invite", "link", "link_back"]
 
-LIFETIMES: dict[CodeKind, timedelta] = {
-    "pair": timedelta(days=1),
-    "invite": timedelta(days=7),
-    "link": timedelta(minutes=15),
-    "link_back": timedelta(minutes=15),
-}
-_ALPHABET = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
-_CODE = re.compile(rf"([{_ALPHABET}]{{5}}-[{_ALPHABET}]{{5}})[.。]?", re.IGNORECASE)
 _ADMISSIONS = select(Admission.place, Admission.allowed).where(
     Admission.platform == bindparam("platform"),
     col(Admission.place).in_(bindparam("places", expanding=True)),
@@ -179,35 +165,3 @@ def admin_chats(session: Session, config: Config) -> list[Chat]:
 def private_chat(session: Session, person_id: int, platform: str) -> Chat | None:
     theirs = (Chat.person_id == person_id, Chat.platform == platform, Chat.reachable)
     return session.exec(select(Chat).where(*theirs).order_by(col(Chat.id)).limit(1)).first()
-
-
-def _code_in(text: str) -> re.Match[str] | None:
-    return _CODE.fullmatch(without_confirmation(text)[0]) if len(text) <= 40 else None
-
-
-def looks_like_code(text: str) -> bool:
-    return _code_in(text) is not None
-
-
-def bare_code(text: str) -> str:
-    return found[1].upper() if (found := _code_in(text)) else text
-
-
-def issue_code(
-    session: Session, services: Services, kind: CodeKind, person_id: int | None = None
-) -> str:
-    if kind == "pair":
-        session.exec(delete(Code).where(col(Code.kind) == kind))
-    code = "-".join("".join(secrets.choice(_ALPHABET) for _ in range(5)) for _ in range(2))
-    expires_at = services.clock.now() + LIFETIMES[kind]
-    digest = services.store.cipher.digest(code)
-    session.add(Code(digest=digest, kind=kind, person_id=person_id, expires_at=expires_at))
-    return code
-
-
-def find_code(session: Session, services: Services, text: str) -> Code | None:
-    """The live code that the text is. Whoever uses it deletes it."""
-    if not (found := _code_in(text)):
-        return None
-    code = session.get(Code, services.store.cipher.digest(found[1].upper()))
-    return code if code and code.expires_at > services.clock.now() else None

@@ -8,7 +8,7 @@ from sqlmodel import Session
 
 from core.config import Config, named_models, quick_model
 from core.delivery import local
-from core.features.access import permissions
+from core.features.access import codes, permissions
 from core.language.catalogue import Language, Text
 from core.store.tables import Account
 from core.turn import notices
@@ -70,8 +70,8 @@ ALERTED = Text("If you seem to be in danger they are told so, without your words
 def start(session: Session, call: CommandContext) -> Reply:
     context, language = call.context, call.context.language
     lines = []
-    if permissions.looks_like_code(call.args):
-        code = permissions.find_code(session, call.services, call.args)
+    if codes.looks_like_code(call.args):
+        code = codes.find_code(session, call.services, call.args)
         if code and context.chat.group:  # The whole group has seen it.
             session.delete(code)
         if code is None or context.chat.group:

@@ -6,7 +6,7 @@ from sqlalchemy import delete
 from sqlmodel import Session, col, select
 
 from core.delivery import local
-from core.features.access import permissions
+from core.features.access import codes, permissions
 from core.features.data.export import as_upload, export
 from core.features.data.link import absorb
 from core.features.data.people import chats_of
@@ -90,7 +90,7 @@ def link(session: Session, call: CommandContext) -> Reply:
         return _offer(session, call)
     if fold(call.args) in words("data.unlink"):
         return _unlink(session, call)
-    code = permissions.find_code(session, services, call.args)
+    code = codes.find_code(session, services, call.args)
     if code is None or code.kind not in ("link", "link_back") or code.person_id is None:
         return call.say(BAD_CODE)
     if code.person_id == context.person.id:
@@ -104,7 +104,7 @@ def link(session: Session, call: CommandContext) -> Reply:
     if not call.confirmed or parse(call.message.text):
         question = (SURE_AS_WELL if back else SURE)(context.language, other=named)
         as_link = replace(call, name="link")  # It may have come by /start.
-        return as_link.ask_first(question, permissions.bare_code(call.args))
+        return as_link.ask_first(question, codes.bare_code(call.args))
     session.delete(code)
     if back:
         return _join(session, call, other, theirs)
@@ -117,7 +117,7 @@ def _ask_other_side(
 ) -> None:
     """They may have been talked out of their code. Their yes uses one that nobody is shown."""
     context, services, language = call.context, call.services, other.speaks
-    code = permissions.issue_code(session, services, "link_back", context.person.id)
+    code = codes.issue_code(session, services, "link_back", context.person.id)
     there = replace(call, name="link", context=replace(context, language=language))
     question = SURE_AS_WELL(language, other=_named(call.message.name, mine, language))
     reply = there.ask_first(question, code)
@@ -130,8 +130,8 @@ def _ask_other_side(
 def _offer(session: Session, call: CommandContext) -> Reply:
     person_id, language = call.context.person.id, call.context.language
     session.exec(delete(Code).where(col(Code.kind) == "link", col(Code.person_id) == person_id))
-    issued = permissions.issue_code(session, call.services, "link", person_id)
-    offer = OFFER(language, code=issued, minutes=permissions.LIFETIMES["link"].seconds // 60)
+    issued = codes.issue_code(session, call.services, "link", person_id)
+    offer = OFFER(language, code=issued, minutes=codes.LIFETIMES["link"].seconds // 60)
     if others := _others(session, call):
         return Reply(f"{ALREADY(language, other=_named('', others, language))}\n\n{offer}")
     return Reply(offer)

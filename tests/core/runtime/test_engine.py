@@ -4,7 +4,7 @@ import pytest
 from sqlmodel import select
 
 from core.delivery.platform import OutcomeUnknown, SendLater, Undeliverable
-from core.features.access import permissions
+from core.features.access import codes
 from core.store.tables import Chat, Message, Outbox, Person, Turn
 from core.store.tables.memory import Fact
 from tests.support.platform import Wire, exchange, incoming, running
@@ -174,7 +174,7 @@ async def test_strangers_are_turned_away_once_until_they_have_a_code(tmp_path, w
         assert "findahelpline" in wire.texts("3")[0]
         assert not await rows(engine, Message)
 
-        code = await services.store.run(lambda s: permissions.issue_code(s, services, "pair"))
+        code = await services.store.run(lambda s: codes.issue_code(s, services, "pair"))
         await exchange(engine, incoming(code.lower()), incoming("/invite"))
         invitation = wire.texts()[-1].split()[0]
         await exchange(engine, incoming(code, user="2"))
