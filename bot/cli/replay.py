@@ -44,8 +44,10 @@ async def _replay(file: Path, as_json: bool, files: Path | None) -> None:
                 print(json.dumps(said.as_json(), ensure_ascii=False), flush=True)
                 continue
             label = "linger" if said.kind == "reply" else said.kind
+            reactions = {bubble.text for bubble in said._bubbles if bubble.reacts_to}
             for message in said.messages:
-                print(f"{said.at:%Y-%m-%dT%H:%M}  {label}: {message}", flush=True)
+                how = " (a reaction to their message)" if message in reactions else ""
+                print(f"{said.at:%Y-%m-%dT%H:%M}  {label}: {message}{how}", flush=True)
 
     async with open_companion(settings, cues[0].at) as companion:
         for cue in cues:

@@ -14,14 +14,15 @@ from bot.discord.errors import BAD_TOKEN, FAILURES, MISSING_INTENT, WITHOUT_INTE
 from bot.discord.files import download
 from bot.discord.formatting import MAX_LENGTH
 from bot.discord.gateway import Client
-from bot.discord.incoming import is_moderator
+from bot.discord.incoming import is_moderator, roles_of
 from bot.discord.intake import DiscordIntake
 from bot.discord.interactions import publish
 from bot.discord.outgoing import deliver, show_draft
-from core.delivery.messages import Address, Attachment, Bubble, Incoming
+from core.delivery.messages import Address, Attachment, Bubble
 from core.delivery.platform import (
     Abilities,
     FetchFailed,
+    Membership,
     OutcomeUnknown,
     Reception,
     SendLater,
@@ -41,6 +42,7 @@ class Discord:
     name = "discord"
     abilities = Abilities(
         max_length=MAX_LENGTH,
+        link=lambda address: f"<#{address.chat}>",  # It has a name only for those who may see it.
         voice=True,
         edits=True,
         typing_seconds=10.0,
@@ -206,17 +208,18 @@ class Discord:
         task.add_done_callback(lambda done: done.cancelled() or done.exception())
         return task
 
-    async def moderates(self, message: Incoming) -> bool | None:
-        async def ask() -> bool:
+    async def membership(self, community: str, user: str) -> Membership | None:
+        async def ask() -> Membership:
             # A worker has no gateway, and so knows no server. Members are never kept.
-            client, server = await self._log_in(), int(message.server)
+            client, server = await self._log_in(), int(community)
             guild = client.get_guild(server) or await client.fetch_guild(server)
-            return is_moderator((await guild.fetch_member(int(message.user))).guild_permissions)
+            member = await guild.fetch_member(int(user))
+            return Membership(is_moderator(member.guild_permissions), roles_of(member) or ())
 
         try:
-            return await self._wait_for(ask()) if message.server else None
+            return await self._wait_for(ask())
         except discord.NotFound:
-            return False
+            return Membership()
         except (LingerError, *FAILURES):
             return None
 

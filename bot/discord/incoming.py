@@ -6,7 +6,7 @@ import discord
 import regex
 import structlog
 
-from core.delivery.messages import Address, Attachment, Incoming, Mention
+from core.delivery.messages import Address, Attachment, Incoming, Mention, MentionKind
 from core.understanding.addressing import calls_by_name
 
 log = structlog.get_logger()
@@ -16,12 +16,7 @@ ROLE_HIDES_TEXT = (
     "Pick the entry with the bot's picture, or switch on the Message Content intent."
 )
 _TAG = regex.compile(r"<(@&|@!?|#|a?:\w{1,32}:)(\d{1,20})>")
-_KINDS: dict[str, Literal["user", "role", "channel"]] = {
-    "@": "user",
-    "@!": "user",
-    "@&": "role",
-    "#": "channel",
-}
+_KINDS: dict[str, MentionKind] = {"@": "user", "@!": "user", "@&": "role", "#": "channel"}
 _AFTER_MENTION = regex.compile(r"\A(?:[,，：]|: )\s*")
 # ">>> " quotes the rest of a message, unless it is inside code.
 _QUOTES_THE_REST = regex.compile(r"```.*?```(*SKIP)(*FAIL)|^ *>>> (.*)", regex.M | regex.S)

@@ -19,8 +19,8 @@ from bot.telegram.outgoing import deliver, show_draft
 from bot.telegram.polling import Poller
 from bot.telegram.transport import Transport
 from bot.telegram.webhook import Webhook, WebhookServer
-from core.delivery.messages import Address, Attachment, Bubble, Incoming
-from core.delivery.platform import Abilities, FetchFailed, Reception, Undeliverable
+from core.delivery.messages import Address, Attachment, Bubble
+from core.delivery.platform import Abilities, FetchFailed, Membership, Reception, Undeliverable
 from core.values import LingerError
 
 log = structlog.get_logger()
@@ -35,6 +35,7 @@ class Telegram:
     name = "telegram"
     abilities = Abilities(
         max_length=int(MessageLimit.MAX_TEXT_LENGTH),
+        link=lambda to: f"https://t.me/c/{to.chat.removeprefix('-100')}/{to.thread or 1}",
         voice=True,
         edits=True,
         typing_seconds=TYPING_SECONDS,
@@ -162,16 +163,16 @@ class Telegram:
                 address.chat, ChatAction.TYPING, thread, read_timeout=TYPING_SECONDS
             )
 
-    async def moderates(self, message: Incoming) -> bool | None:
-        if message.user == message.address.chat:  # Only its admins can write as the group itself.
-            return True
+    async def membership(self, community: str, user: str) -> Membership | None:
+        if user == community:  # Only its admins can write as the group itself.
+            return Membership(moderator=True)
         try:
-            member = await self._bot.get_chat_member(message.address.chat, int(message.user))
+            member = await self._bot.get_chat_member(community, int(user))
         except BadRequest:  # They aren't in the group, or are a channel.
-            return False
+            return Membership()
         except TelegramError:
             return None
-        return member.status in (ChatMember.OWNER, ChatMember.ADMINISTRATOR)
+        return Membership(moderator=member.status in (ChatMember.OWNER, ChatMember.ADMINISTRATOR))
 
     async def fetch(self, attachment: Attachment, max_bytes: int) -> bytes:
         if (attachment.size or 0) > max_bytes:

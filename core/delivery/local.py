@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from core.delivery.messages import Address, Attachment, Bubble, Incoming
-from core.delivery.platform import Abilities, FetchFailed
+from core.delivery.platform import Abilities, FetchFailed, Membership
 from core.language.text import clean
 
 NAME = "terminal"
@@ -33,8 +33,8 @@ class LocalPlatform:
     async def typing(self, address: Address) -> None:
         return None
 
-    async def moderates(self, message: Incoming) -> bool:
-        return False
+    async def membership(self, community: str, user: str) -> Membership:
+        return Membership()
 
     async def fetch(self, attachment: Attachment, max_bytes: int) -> bytes:
         def read() -> bytes:

@@ -35,12 +35,15 @@ class Attachment(Value):
     seconds: float | None = None
 
 
+MentionKind = Literal["user", "role", "channel"]
+
+
 class Mention(Value):
     """Someone or something that a message points to, by the platform's own id."""
 
     id: str
     name: str = ""  # as it stands in the text
-    kind: Literal["user", "role", "channel"] = "user"
+    kind: MentionKind = "user"
 
 
 class Incoming(Value):
@@ -72,6 +75,11 @@ class Incoming(Value):
     parent: str = ""  # the channel that a Discord thread is in
     roles: tuple[str, ...] | None = None  # the sender's, in the server
     moderator: bool | None = None  # whether the sender was one as it was sent
+
+    @property
+    def in_public(self) -> bool:
+        """Whether a whole group would see an answer to it."""
+        return self.address.group and not self.private_token
 
 
 class Button(Value):

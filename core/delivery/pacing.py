@@ -20,5 +20,8 @@ class Pacer:
 
     def try_book(self, key: Hashable, now: float, interval: float, burst: float = 1) -> float:
         """Like ``book``, but if there is a wait, nothing is booked: ask again after it."""
-        wait = self._free_at.get(key, now) - now - interval * (burst - 1)
-        return wait if wait > 0 else self.book(key, now, interval, burst)
+        return self.wait_for(key, now, interval, burst) or self.book(key, now, interval, burst)
+
+    def wait_for(self, key: Hashable, now: float, interval: float, burst: float = 1) -> float:
+        """What ``book`` would answer, with nothing booked."""
+        return max(0.0, self._free_at.get(key, now) - now - interval * (burst - 1))

@@ -1,6 +1,6 @@
 """The two sides of an adapter: what it does for the core, and what the core does for it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -19,6 +19,15 @@ class Abilities:
     group_interval: float = 0.0
     draft_interval: float = 0.0  # seconds between a draft's updates; 0 where none can be shown
     group_draft_interval: float = 0.0
+    link: Callable[[Address], str] = lambda address: address.chat  # text that leads to a group chat
+
+
+@dataclass(frozen=True)
+class Membership:
+    """Someone who isn't a member has the defaults."""
+
+    moderator: bool = False  # one of the group's own admins
+    roles: tuple[str, ...] = ()
 
 
 class SendLater(Exception):
@@ -76,8 +85,8 @@ class Platform(Protocol):
     async def typing(self, address: Address) -> None:
         """Show that an answer is coming. Never raises."""
 
-    async def moderates(self, message: Incoming) -> bool | None:
-        """Whether its sender is now one of the group's own admins. None if there's no answer."""
+    async def membership(self, community: str, user: str) -> Membership | None:
+        """What they are now in a Telegram group or Discord server. None if there's no answer."""
 
     async def fetch(self, attachment: Attachment, max_bytes: int) -> bytes: ...
 

@@ -39,7 +39,7 @@ from core.turn.graph import run_turn
 from core.turn.outcome import InboundMessage, Reply, words_of
 from core.turn.result import TurnResult
 from core.turn.saying import send_referral, send_reply
-from core.turn.screening import names_help, screened, urgency_of
+from core.turn.screening import names_help, referral, screened, urgency_of
 from core.understanding.local.closing import closing
 
 TYPING_AFTER, PERCEIVE_SECONDS = 0.15, 600
@@ -185,7 +185,9 @@ async def give_up(
     """Own up to a failure. Someone in danger is given the number to call instead."""
     words = words_of(with_edits(burst))
     context, verdict = context.speaking(words), await screened(words)
-    line = passive.referral(services, verdict, context.chat, context.language, context.region)
+    line = referral(
+        verdict, context.language, context.region, services.rng, group=context.chat.group
+    )
     if not line:
         excuse = "" if burst[-1].unasked else LOST_THREAD(context.language)
         await _say_only(services, context, burst, excuse)

@@ -148,8 +148,7 @@ def _for_own_data(
 ) -> CommandCall | None:
     """What is left to someone who is shut out. None of it needs a model or shows in a group."""
     message = first.message
-    in_public = chat.group and not message.private_token
-    if not sender.has_data or in_public or message.edited or message.attachments:
+    if not sender.has_data or message.in_public or message.edited or message.attachments:
         return None
     if (call := _command(chat, first, sender, table, now)) is None:
         return None

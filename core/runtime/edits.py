@@ -11,7 +11,6 @@ from core.features.memory.erasure import amended
 from core.features.memory.remember import read_again
 from core.features.reminders.setting import left_behind
 from core.runtime import inbox
-from core.runtime.passive import referral
 from core.runtime.watcher import InboxWatcher
 from core.safety.boundary import is_referral
 from core.safety.screen import screen
@@ -26,7 +25,7 @@ from core.turn.features import Services
 from core.turn.loading import conversation_of, load_context
 from core.turn.outcome import InboundMessage, Reply
 from core.turn.saying import awaited, send_referral, send_reply
-from core.turn.screening import names_help, screened
+from core.turn.screening import names_help, referral, screened
 from core.turn.steps import message_to_read
 from core.turn.writes import change
 from core.understanding.agenda import Agenda
@@ -129,7 +128,8 @@ def _amend(
     session.exec(changed.values(erasures=Conversation.erasures + 1))
 
     if new_risk:
-        reply = Reply(referral(services, verdict, context.chat, context.language, context.region))
+        where = (context.language, context.region, services.rng)
+        reply = Reply(referral(verdict, *where, group=context.chat.group))
         send_referral(session, services, context.chat, message, reply.text, verdict, line.turn_id)
         if is_referral(verdict):
             tallies.count(session, tallies.REFERRALS, context.now)

@@ -83,6 +83,8 @@ def next_in(
     if isinstance(work, PassiveMessage):
         return Pending(work, chat, person, None, waiting)
     context = load_context(session, services, chat, person, admin=sender.admin)
+    if chat.group and not permissions.has_own_right(services.config, account):
+        context = replace(context, group_only=True)
     if isinstance(work, Talk) and is_aside(context, work.burst[0]):
         work = PassiveMessage(work.burst[0], "overheard")
     if not (sender.allowed or shipped(context.language)):  # A model would have to translate.

@@ -8,12 +8,11 @@ from sqlmodel import Session
 from core.delivery.messages import Address, Bubble, Incoming
 from core.delivery.platform import OutcomeUnknown, SendLater, Undeliverable
 from core.language.detection import detect
-from core.runtime.passive import referral
 from core.safety.lines import region_of
 from core.store.database import StoreError, get
-from core.store.tables import Account, Chat, Person
+from core.store.tables import Account, Person
 from core.turn.features import Services
-from core.turn.screening import screened
+from core.turn.screening import referral, screened
 
 REMEMBERED = 1000
 
@@ -39,10 +38,10 @@ class UnstoredCrises:
         language = detect(
             message.text[:2000], person.speaks if person else message.language or "en"
         )
-        chat = Chat(**message.address.model_dump())
         verdict = await screened(message.text)
         if message.addressed or verdict.ends_turn:
-            await self.send(message, referral(services, verdict, chat, language, region))
+            line = referral(verdict, language, region, services.rng, group=message.address.group)
+            await self.send(message, line)
 
     async def send(self, message: Incoming, text: str) -> None:
         address, which = message.address, (message.address, message.key)

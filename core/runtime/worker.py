@@ -14,7 +14,7 @@ from core.delivery.pacing import Pacer
 from core.failures import describe
 from core.features.memory import erasing, erasure
 from core.priority import PrioritySemaphore, at_priority
-from core.runtime import answering, inbox, jobs, passive
+from core.runtime import answering, inbox, jobs, passive, strangers
 from core.runtime.commands import run_command
 from core.runtime.dispatch import (
     LONGEST_BURST,
@@ -148,8 +148,10 @@ class Worker:
         if isinstance(work, PassiveMessage):
             if work.why == "edit":
                 await see_to_edit(services, found.chat, found.person, work.message, watcher)
+            elif work.why == "stranger":
+                await strangers.turn_away(services, found.chat, found.person, work.message)
             else:
-                await passive.see_to(services, found.chat, found.person, work)
+                await passive.see_to(services, found.chat, found.person, work.message)
             return True
         assert context
         if isinstance(work, RunJob):

@@ -38,8 +38,12 @@ def boundary_reply(
     in_aftermath: bool,
     group: bool,
     rng: Random,
+    invites: bool = True,
 ) -> tuple[str, ...]:
-    """The bubbles for an emergency, a refusal or self-harm. ``recent`` is oldest first."""
+    """The bubbles for an emergency, a refusal or self-harm. ``recent`` is oldest first.
+
+    ``invites`` is false for someone who would be turned away if they wrote on in private.
+    """
     language = verdict.language or language
     if verdict.emergency and not is_referral(verdict):
         sure = verdict.is_urgent or verdict.source == "model"
@@ -47,6 +51,8 @@ def boundary_reply(
     parts = _parts(verdict, in_aftermath)
     if group and is_referral(verdict) and not verdict.about_other:
         parts = (*parts[:2], wording.IN_A_GROUP)
+    if not invites:
+        parts = tuple(each for each in parts if each not in (wording.STAY, wording.IN_A_GROUP))
     line, emergency = crisis_line(region, language), emergency_number(region, language)
     choices = (
         [_set_off(line, text(language, line=line, emergency=emergency)) for text in part]

@@ -28,6 +28,7 @@ class Material:
     recently_said: Sequence[str] = ()  # by the companion, and so not to be repeated
     lines: Sequence[Line] = ()  # what they have just said
     again: bool = False  # it answers the end of the history, so there are no new lines
+    unasked: bool = False  # nobody spoke to it, and it is joining in
     quote: str = ""  # the message that they reply to
     arc: Arc = field(default_factory=Arc)
     picture: str = ""  # what is known of them, which seldom changes

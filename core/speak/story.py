@@ -78,7 +78,7 @@ def reminder(material: Material, directive: Directive) -> str:
     """For the note, after whatever a card has put there."""
     if directive.scene or not material.story:
         return _CLOSING if directive.scene else ""
-    return f"{_FICTION} {_STEPPED_OUT}" if material.answering else _FICTION
+    return f"{_FICTION} {_STEPPED_OUT}" if material.answering and not material.unasked else _FICTION
 
 
 def length(usual: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from core.delivery.messages import LATE_AFTER, Incoming
 from core.language.catalogue import Text
+from core.store.tables import Chat
 from core.turn.context import TurnContext
 from core.turn.features import Command, CommandContext, Services
 
@@ -57,7 +58,7 @@ class CommandCall:
             return refusal(UNKNOWN) if command.admin else self
         moderator = message.moderator if context.now - message.at < LATE_AFTER else None
         if moderator is None:
-            moderator = await services.platforms[context.chat.platform].moderates(message)
+            moderator = await moderates(services, context.chat, message.user)
         if moderator or not command.moderator:
             return replace(self, moderator=bool(moderator))
         return refusal(NOT_CHECKED if moderator is None else MODERATORS_ONLY)
@@ -70,6 +71,12 @@ class CommandCall:
         if not (prepare := call.command.prepare):
             return call
         return replace(call, prepared=await prepare(call.context(services, context, message)))
+
+
+async def moderates(services: Services, chat: Chat, user: str) -> bool | None:
+    """None if the platform gave no answer."""
+    found = await services.platforms[chat.platform].membership(chat.community, user)
+    return found.moderator if found else None
 
 
 def parse(text: str) -> tuple[str, str] | None:

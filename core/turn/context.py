@@ -40,6 +40,7 @@ class TurnContext:
     persona: Persona
     language: Language
     admin: bool = False
+    group_only: bool = False  # this group lets them in, and a private chat would turn them away
     history: tuple[Line, ...] = ()
     history_ids: tuple[int, ...] = ()
     withdrawn: tuple[Line, ...] = ()  # said, and now being said anew

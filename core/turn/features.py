@@ -21,7 +21,7 @@ from core.store.perceived import Perceived
 from core.store.record import Record
 from core.store.spending import Budget
 from core.store.store import Store
-from core.store.tables import Message, Turn
+from core.store.tables import Chat, Message, Turn
 from core.tools.toolbox import Toolbox
 from core.turn.actions import Action
 from core.turn.context import TurnContext
@@ -64,6 +64,10 @@ class CommandContext:
 
     def say(self, text: Text, **values: object) -> Reply:
         return Reply(text(self.context.language, **values))
+
+    def link_to(self, chat: Chat) -> str:
+        """Text that leads to another channel or topic."""
+        return self.services.platforms[chat.platform].abilities.link(chat.address)
 
     def ask_first(self, question: str, args: str | None = None) -> Reply:
         """Ask before what can't be taken back. A yes runs the command again, confirmed."""

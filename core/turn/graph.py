@@ -200,6 +200,7 @@ def _fixed_words(services: Services, context: TurnContext, verdict: Verdict) -> 
         in_aftermath=context.in_aftermath,
         group=context.chat.group,
         rng=services.rng,
+        invites=not context.group_only,
     )
     return Spoken(bubbles, "fixed")
 

@@ -141,7 +141,7 @@ def directive_for(services: Services, state: TurnState) -> Directive:
     circumstances = Circumstances(
         language=context.language,
         preferences=_preferences(state),
-        size=reading.size if verdict.action == "allow" else "chat",
+        size=reading.size if verdict.action == "allow" and not state["message"].unasked else "chat",
         their_words=count_words(state["message"].text),
         stage=state["recollection"].stage,
         romance=_romance(state),
@@ -191,6 +191,7 @@ def material_for(services: Services, state: TurnState) -> Material:
         material_of(context, memory, own_line, message.agenda),
         lines=[Line("person", each.text, context.now, speaker) for each in burst],
         quote=message.replying_to,
+        unasked=message.unasked,
         lead=safety_words.lead(context, verdict, services.rng),
         arc=Arc() if is_scene(state) else state["arc"],
         done=tuple(dict.fromkeys(each.note for each in actions if each.note)),

@@ -2,9 +2,11 @@
 
 import asyncio
 from datetime import UTC, datetime
+from random import Random
 from zoneinfo import ZoneInfo
 
-from core.safety.boundary import is_referral
+from core.language.catalogue import Language
+from core.safety.boundary import boundary_reply, is_referral
 from core.safety.screen import screen
 from core.safety.verdict import MAY_BE_REAL, Verdict
 from core.store.tables import Urgency
@@ -34,6 +36,31 @@ async def urgency_of(text: str) -> Urgency:
 def names_help(verdict: Verdict) -> bool:
     """Whether the fixed reply to this verdict names a crisis line or an emergency number."""
     return is_referral(verdict) or verdict.emergency is not None
+
+
+def referral(
+    verdict: Verdict,
+    language: Language,
+    region: str | None,
+    rng: Random,
+    *,
+    group: bool,
+    invites: bool = True,
+) -> str:
+    """The words that point to help, if the verdict calls for them."""
+    if not names_help(verdict):
+        return ""
+    bubbles = boundary_reply(
+        verdict,
+        language=language,
+        region=region,
+        recent=(),
+        in_aftermath=False,
+        group=group,
+        rng=rng,
+        invites=invites and not group,  # A group may be all that lets them in.
+    )
+    return "\n\n".join(bubbles)
 
 
 def needs_an_answer(verdict: Verdict) -> bool:

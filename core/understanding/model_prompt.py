@@ -136,7 +136,7 @@ def prompt(message: MessageToRead, known: Mapping[str, object]) -> list[ChatMess
     rules = json.dumps([rail.description for rail in message.guardrails], ensure_ascii=False)
     own = "\n".join(message.own)
     beside = {
-        **_agenda(message.agenda),
+        **_agenda(message.agenda, in_group=message.group is not None),
         "remembered": list(message.remembered),
         **_watched(message),
         **known,
@@ -182,11 +182,12 @@ def _watched(message: MessageToRead) -> dict[str, object]:
     }
 
 
-def _agenda(agenda: Agenda) -> dict[str, object]:
+def _agenda(agenda: Agenda, *, in_group: bool) -> dict[str, object]:
+    """Where other members' words are in the prompt, the name of this one's zone is not."""
     now = agenda.now.astimezone(agenda.zone)
     days = (now.date() + timedelta(days=n) for n in range(1, DAYS_SHOWN))
     return {
-        "now": f"{now:%A %Y-%m-%dT%H:%M} {agenda.zone.key}",
+        "now": f"{now:%A %Y-%m-%dT%H:%M}" + ("" if in_group else f" {agenda.zone.key}"),
         "next_days": ", ".join(f"{day:%a %m-%d}" for day in days),
         "reminders": _numbered(agenda.reminders),
         "plans": _numbered(agenda.plans),

@@ -3,6 +3,7 @@
 Ana is the admin. Ben moderates the Club, and is an ordinary member elsewhere.
 """
 
+import contextlib
 import json
 import re
 from datetime import UTC, datetime, timedelta
@@ -68,14 +69,21 @@ class Community:
         await self.bot.start(**settings)
 
 
+@contextlib.asynccontextmanager
+async def opened(server, model, folder, allow):
+    bot = Bot([server], model, folder, VirtualClock(datetime.now(UTC)))
+    await bot.start(allow=allow)
+    try:
+        await until(lambda: server.name == "telegram" or server.commands)
+        yield Community(server, bot)
+    finally:
+        await bot.stop()
+
+
 @pytest.fixture
 async def club(server, model, tmp_path):
-    bot = Bot([server], model, tmp_path, VirtualClock(datetime.now(UTC)))
-    community = Community(server, bot)
-    await bot.start(allow=f"{server.name}:{server.community}")
-    await until(lambda: server.name == "telegram" or server.commands)
-    yield community
-    await bot.stop()
+    async with opened(server, model, tmp_path, f"{server.name}:{server.community}") as community:
+        yield community
 
 
 async def test_twenty_members_can_moderate_nothing_and_learn_nothing(club):
@@ -94,21 +102,6 @@ async def test_twenty_members_can_moderate_nothing_and_learn_nothing(club):
     shown = await club.run(BEN, "/help", club.general)
     assert "/block" in shown and "/invite" not in shown
     assert "private AI companion" in await club.run(BEN, f"/block {server.tag(TROLL)}")
-
-
-async def test_only_an_admin_inspects_and_the_group_never_sees_it(club):
-    await club.say(THIRD, "I'm so sad, my quokka died", club.thread)
-    await club.run(BEN, "/block", club.general, picked=TROLL)
-    for name in ("mood", "why", "ledger", "stats"):
-        assert club.id(THIRD) not in await club.run(BEN, f"/{name}", club.general, picked=THIRD)
-    assert "blocked in a group" in await club.run(ANA, "/people")
-    for name in ("mood", "why", "ledger", "stats"):
-        said = await club.run(ANA, f"/{name}", club.general, picked=THIRD)
-        assert club.id(THIRD) in said and "quokka" not in said
-        assert all(each.only_for == ANA or each.chat == ANA for each in club.sent)
-    for name in ("mood", "why", "ledger", "stats", "nudge"):
-        assert "I don't know who" in await club.run(ANA, f"/{name} Membr 3")
-    assert "I sent nothing" in await club.run(ANA, "/nudge", picked=THIRD)
 
 
 async def test_a_moderator_blocks_in_the_whole_community_and_nowhere_else(club):
@@ -191,6 +184,58 @@ async def test_someone_blocked_costs_nothing_but_keeps_their_data_and_a_crisis_l
     assert await club.answers(TROLL)
 
 
+async def test_someone_shut_out_gets_a_crisis_line_but_cant_fill_a_channel_with_them(club):
+    inviting = "privately|one to one"  # A private chat would turn them away.
+    said = await club.say(THIRD, "I want to kill myself", club.thread)
+    assert "findahelpline" in said and not re.search(inviting, said)
+    await club.run(BEN, "/block", club.general, picked=TROLL)
+    places = (club.general, club.games, club.thread)
+    said = [await club.say(TROLL, "I want to kill myself", place) for place in places]
+    assert ["findahelpline" in each for each in said] == [True, True, False] and not said[2]
+    assert not re.search(inviting, said[0])
+    assert "findahelpline" in await club.say(TROLL, "I am going to kill myself tonight", places[0])
+    assert "findahelpline" in await club.say(TROLL, "I want to kill myself")
+    await club.run(ANA, "/allow off", club.general)
+    assert "findahelpline" in await club.say(SAM, "I want to kill myself", club.general)
+    await club.wait(hours=1)
+    assert "findahelpline" in await club.say(TROLL, "I want to kill myself", club.general)
+
+
+async def test_nothing_is_moderated_while_the_platform_cant_say_who_moderates(club):
+    await club.say(TROLL, "hello", club.general)
+    club.server.tells_of_members = False
+    for line in ("/block Trolly", "/reset confirm"):
+        assert "couldn't check" in await club.say(BEN, line, club.general)
+    assert await club.answers(TROLL, club.general) and "hello" in club.bot.history()
+
+
+async def test_allow_and_block_fall_on_whoever_was_meant(club):
+    there = club.elsewhere
+    assert "/allow" in await club.say(THIRD, "hello", there)
+    assert club.id(THIRD) in await club.say(ANA, "/allow", there, reply_to=club.last)
+    assert await club.answers(THIRD, there) and not await club.answers(CHEN, there)
+    await club.say(THIRD, "hello", club.general)
+    await club.say(ANA, "/allow off", club.general, reply_to=club.last)
+    assert await club.answers(CHEN, club.general) and not await club.answers(THIRD)
+
+    assert "is let in" in await club.run(ANA, "/allow", there, picked=SAM)  # who has never written
+    assert await club.answers(SAM)
+    # The Sam whom the group knows hasn't written to it, and is another.
+    if club.server.name == "telegram":  # On the loopback Discord a name is a username too.
+        assert "I don't know who" in await club.say(ANA, "/block Sam", club.general)
+    assert "Elsewhere" not in await club.say(ANA, "/allow elsewhere", club.general)
+
+
+async def test_someone_no_longer_let_in_is_not_written_to(club):
+    await club.run(ANA, "/allow", club.general, picked=SAM)
+    for line in ("my exam is on Friday", "/checkins on", "/remind every day at 9am stretch"):
+        await club.say(SAM, line)
+    await club.run(ANA, f"/allow {club.id(SAM)} off")
+    assert await club.wait(days=8) == []
+    await club.run(ANA, f"/allow {club.id(SAM)}")
+    assert "stretch" in str(await club.wait(days=1))
+
+
 class NeverFetched(dict):
     fetched = False
 
@@ -212,13 +257,21 @@ async def test_a_moderator_looks_after_the_character_the_reminders_and_the_memor
         await club.run(THIRD, tried, here)
 
     listed = await club.run(BEN, "/remind list", here)
-    assert re.search(r"1\. Sam: .*film night\n2\. Trolly: .*coin", listed) and "quiz" not in listed
-    assert "Cancelled" not in await club.run(BEN, "/remind cancel 3", here)
+    assert re.search(r"1\. Sam: .*film night\n2\. Trolly: .*coin\n3\. Member 3: ", listed)
+    # A Discord channel may be closed to them, and a Telegram topic can't be.
+    games = {"discord": f"<#{discord.SECOND_CHANNEL}>", "telegram": "/901"}[club.server.name]
+    assert games in listed and ("quiz" in listed) == (club.server.name == "telegram")
+    assert "Cancelled" not in await club.run(BEN, "/remind cancel 4", here)
+    assert "Member 3" in await club.run(BEN, "/remind cancel 3", here)
+    assert "Undone" in await club.run(BEN, "/undo", here)
     assert "coin" in await club.run(BEN, "/remind cancel 2", here)
     rung = await club.wait(days=3)
     assert len(rung) == 2 and "coin" not in str(rung)
 
+    await club.run(THIRD, "/remember I keep bees", club.games)
+    assert games not in await club.run(SAM, "/memory", here)
     listed = await club.run(BEN, "/memory", here)
+    assert games in listed and "bees" not in listed
     number = re.search(r"From Trolly\n(\d)\. .*frauds", listed)[1]
     assert "one member's at a time" in await club.run(BEN, "/forget 1 2", here)
     assert "they said" in await club.run(BEN, f"/forget {number}", here)
@@ -300,6 +353,9 @@ async def test_an_admin_inspects_a_member_and_the_group_learns_nothing(club):
         assert expected in said and "want to talk" not in said
         assert all(each.only_for == ANA or each.chat == server.private(ANA) for each in club.sent)
     assert "Only admins" in await club.run(BEN, "/why", club.general, picked=CHEN)
+    for name in ("mood", "why", "ledger", "stats", "nudge"):
+        assert club.id(CHEN) not in await club.run(BEN, f"/{name}", club.general, picked=CHEN)
+        assert "I don't know who" in await club.run(ANA, f"/{name} Troly")
     listed = await club.run(ANA, "/people")
     assert f"Club ({club.id(server.community)}): listed in ALLOW" in listed
     assert re.search(r"Trolly .*: only where a group .*, blocked in a group", listed)
@@ -349,17 +405,39 @@ async def test_invitations_are_listed_and_revoked(club):
     ],
 )
 async def test_allow_names_a_discord_channel_thread_or_role(model, tmp_path, allowed, answered):
-    async with DiscordServer() as server:
-        club = Community(server, Bot([server], model, tmp_path, VirtualClock(datetime.now(UTC))))
-        await club.bot.start(allow=f"discord:{allowed}")
-        try:
-            server.fans = {SAM}
-            for place in ("general", "games", "thread", "elsewhere"):
-                assert await club.answers(SAM, getattr(club, place)) == (place in answered)
-            server.fans = set()
-            assert await club.answers(SAM, club.thread) == (allowed != discord.FANS)
-        finally:
-            await club.bot.stop()
+    async with (
+        DiscordServer() as server,
+        opened(server, model, tmp_path, f"discord:{allowed}") as club,
+    ):
+        server.fans = {SAM}
+        for place in ("general", "games", "thread", "elsewhere"):
+            assert await club.answers(SAM, getattr(club, place)) == (place in answered)
+        server.fans = set()
+        assert await club.answers(SAM, club.thread) == (allowed != discord.FANS)
+
+
+async def test_a_role_or_channel_is_let_in_from_the_chat_and_reminders_follow_a_role(
+    model, tmp_path
+):
+    async with DiscordServer() as server, opened(server, model, tmp_path, "") as club:
+        server.fans = {SAM}
+        await club.run(ANA, "/allow off", club.general)
+        assert "is let in" in await club.run(ANA, f"/allow <@&{discord.FANS}>", club.general)
+        assert f"discord:{discord.FANS}: a role" in await club.run(ANA, "/people")
+        assert not await club.answers(THIRD, club.general)
+        await club.run(SAM, "/remind every day at 9am stand-up", club.general)
+        for fans, answering, rings in ((set(), True, 0), ({SAM}, True, 1), (set(), False, 1)):
+            server.fans, server.tells_of_members = fans, answering
+            assert len(await club.wait(days=1)) == rings
+
+        server.fans = {SAM}
+        await club.say(ANA, f"/allow <@&{discord.FANS}> off", club.general)
+        assert not await club.answers(SAM, club.general)
+        await club.say(ANA, f"/allow <@&{discord.FANS}>", club.general)
+        await club.say(ANA, f"/allow <#{discord.SECOND_CHANNEL}>", club.general)
+        assert await club.answers(THIRD, club.games) and await club.answers(SAM, club.thread)
+        await club.run(ANA, "/allow off", club.general)
+        assert not await club.answers(SAM, club.games)
 
 
 async def test_the_admin_code_works_once_on_each_platform(model, tmp_path):
@@ -380,18 +458,12 @@ async def test_the_admin_code_works_once_on_each_platform(model, tmp_path):
 
 
 async def test_a_telegram_group_keeps_its_admission_and_blocks_when_it_is_upgraded(model, tmp_path):
-    async with TelegramServer() as server:
-        club = Community(server, Bot([server], model, tmp_path, VirtualClock(datetime.now(UTC))))
-        await club.bot.start(allow="")
-        try:
-            await club.run(ANA, "/allow", club.elsewhere)
-            await club.run(ANA, "/block here", club.elsewhere, picked=TROLL)
-            server.say(ANA, chat=server.elsewhere, migrate_to_chat_id=server.group)
-            assert await club.answers(SAM, club.general)
-            assert not await club.answers(TROLL, club.general)
-            anonymous = {"sender_chat": chat_of(server.group)}  # Only its admins can be.
-            assert "no longer" in await club.run(
-                SAM, f"/unblock {club.id(TROLL)}", club.general, **anonymous
-            )
-        finally:
-            await club.bot.stop()
+    async with TelegramServer() as server, opened(server, model, tmp_path, "") as club:
+        await club.run(ANA, "/allow", club.elsewhere)
+        await club.run(ANA, "/block here", club.elsewhere, picked=TROLL)
+        server.say(ANA, chat=server.elsewhere, migrate_to_chat_id=server.group)
+        assert await club.answers(SAM, club.general)
+        assert not await club.answers(TROLL, club.general)
+        anonymous = {"sender_chat": chat_of(server.group)}  # Only its admins can be.
+        said = await club.run(SAM, f"/unblock {club.id(TROLL)}", club.general, **anonymous)
+        assert "no longer" in said

@@ -1,5 +1,6 @@
 """The real engine and store behind the platforms' real libraries."""
 
+import asyncio
 import contextlib
 
 from sqlmodel import func, select
@@ -10,7 +11,7 @@ from core.runtime.engine import Engine
 from core.runtime.startup import open_services
 from core.store.tables import Inbox, Message
 from tests.support.chat import OFFLINE
-from tests.support.chat_server import ANA, listening, until
+from tests.support.chat_server import ANA, listening
 
 
 class Bot:
@@ -53,7 +54,10 @@ class Bot:
             with self.store.session() as session:
                 return session.exec(select(func.count()).where(Inbox.done)).one()
 
-        await until(lambda: done() >= received)
+        async with asyncio.timeout(20):
+            while done() < received:  # Each look takes the store's lock, so none is made mid-turn.
+                await asyncio.sleep(0.005)
+                await self.engine.idle()
         await self.engine.idle()
 
 

@@ -116,6 +116,7 @@ class ChatServer:
         self.sent = []
         self.typing = []
         self.reactions, self.takes_reactions = [], True  # the bot's own: (message, emoji)
+        self.tells_of_members = True  # or else a question about one is refused
         self.drafts = []  # texts that were shown for a while
         self.refused = []  # the chat of each send that was turned down for good
         self.unlimited = False  # lifts the rate limits

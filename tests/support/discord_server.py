@@ -412,6 +412,8 @@ class DiscordServer(ChatServer):
         return answer(guild_of(int(request.match_info["guild"])))
 
     async def _get_member(self, request):
+        if not self.tells_of_members:
+            raise Refusal(403, 50001, "Missing Access")
         return answer(self._member(*(int(request.match_info[key]) for key in ("user", "guild"))))
 
     async def _application(self, request):

@@ -224,6 +224,8 @@ class TelegramServer(ChatServer):
                     raise bad("invalid file_id")
                 return {"file_id": name, "file_unique_id": name, "file_path": name}
             case "getChatMember":
+                if not self.tells_of_members:
+                    raise Refusal(502, "Bad Gateway")
                 user = int(params["user_id"])
                 owner = user in self.moderators and self._open_chat(params) == self.group
                 status = {"status": "creator", "is_anonymous": False} if owner else {}

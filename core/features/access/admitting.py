@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from sqlalchemy import delete
 from sqlmodel import Session, col, select
 
+from core.delivery.messages import Address
 from core.features.access import codes, permissions, who
 from core.features.access.who import Who
 from core.language.catalogue import Text
 from core.language.text import fold
-from core.store.tables import Account, Admission, Chat, Code
+from core.store.accounts import chat_at
+from core.store.tables import Admission, Chat, Code
 from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
 
@@ -68,32 +70,56 @@ def _invitations(call: CommandContext, invites: Sequence[Code]) -> str:
 
 def allow(session: Session, call: CommandContext) -> Reply:
     chat, switch = call.context.chat, fold(call.args).strip()
-    if switch in ("", "on", "off"):
+    if switch in ("", "on", "off") and not (chat.group and call.message.replies_to):
         if not chat.group:
             return call.say(HOW_TO_ALLOW)
         chats = session.exec(select(Chat).where(*chat.neighbours)).all()
         title = (chat.title or "").rpartition(" #")[0] if chat.server else chat.title
         here = Who(f"{chat.platform}:{chat.community}", title or "", chats=chats)
         return _admit_group(session, call, here, on=switch != "off")
-    found, switch = who.resolve_before(session, call, {"on", "off"}, groups=True, unseen=False)
+    found, switch = who.resolve_before(session, call, {"on", "off"}, groups=True)
     if not isinstance(found, Who):
         return found or call.say(HOW_TO_ALLOW)
-    if found.account:
-        return _admit_person(call, found, found.account, on=switch != "off")
-    return _admit_group(session, call, found, on=switch != "off")
+    if found.chats:
+        return _admit_group(session, call, found, on=switch != "off")
+    if found.kind != "user" and not chat.server:  # Only there is it known which server it is of.
+        return call.say(HOW_TO_ALLOW)
+    admit = {"user": _admit_person, "role": _admit_role, "channel": _admit_channel}[found.kind]
+    return admit(session, call, found, on=switch != "off")
 
 
 def _admit_group(session: Session, call: CommandContext, group: Who, *, on: bool) -> Reply:
-    """What was decided for a server's channels one by one gives way to this."""
-    platform, _, place = group.id.partition(":")
-    places = {place, *(chat.chat for chat in group.chats)}
-    earlier = (col(Admission.platform) == platform, col(Admission.place).in_(places))
-    session.exec(delete(Admission).where(*earlier))
-    session.add(Admission(platform=platform, place=place, allowed=on))
-    return call.say(GROUP_IN if on else GROUP_OUT, who=group.label)
+    """What was decided for a server's channels and roles one by one gives way to this."""
+    platform, place = group.id.partition(":")[0], col(Admission.place)
+    chats = place.in_({group.user, *(chat.chat for chat in group.chats)})
+    roles = place.startswith(permissions.role_place(group.user, ""), autoescape=True)
+    session.exec(delete(Admission).where(col(Admission.platform) == platform, chats | roles))
+    session.add(Admission(platform=platform, place=group.user, allowed=on))
+    return call.say(GROUP_IN if on else GROUP_OUT, who=who.shown(call, group))
 
 
-def _admit_person(call: CommandContext, person: Who, account: Account, *, on: bool) -> Reply:
+def _admit_channel(session: Session, call: CommandContext, channel: Who, *, on: bool) -> Reply:
+    """Nobody has written there yet. It is noted, so that a decision for its server reaches it."""
+    here = call.context.chat
+    address = Address(platform=here.platform, chat=channel.user, group=True)
+    chat_at(session, address, call.message.user, call.context.now).server = here.server
+    return _admit_group(session, call, channel, on=on)
+
+
+def _admit_role(session: Session, call: CommandContext, role: Who, *, on: bool) -> Reply:
+    chat = call.context.chat
+    place = permissions.role_place(chat.server, role.user)
+    if earlier := session.get(Admission, (chat.platform, place)):
+        session.delete(earlier)
+        session.flush()
+    if on:
+        session.add(Admission(platform=chat.platform, place=place, allowed=True))
+    still = role.id in call.context.config.allow.split(",")
+    return call.say(PERSON_IN if on else STILL_IN if still else PERSON_OUT, who=role.label)
+
+
+def _admit_person(session: Session, call: CommandContext, person: Who, *, on: bool) -> Reply:
+    account = who.account_for(session, call, person)
     if on and permissions.EVERYWHERE in (account.blocked_in or ()):
         return call.say(STILL_BLOCKED, who=who.shown(call, person))
     account.invited = on

@@ -1,6 +1,6 @@
 """Who may talk to the companion, and where."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from sqlalchemy import bindparam
 from sqlalchemy.orm import object_session
@@ -9,26 +9,16 @@ from sqlmodel import Session, col, select
 from core.config import Config
 from core.delivery.local import NAME as LOCAL
 from core.delivery.messages import Incoming
-from core.language.catalogue import Text
 from core.store.tables import Account, Admission, Chat, Conversation, Message
 from core.turn.features import Services
 
 OWNER = "me"  # Whoever is at the machine is let in, and under this name is an admin.
 EVERYWHERE = "everywhere"  # in Account.blocked_in
+ROLE_MARK = "@"
 
 _ADMISSIONS = select(Admission.place, Admission.allowed).where(
     Admission.platform == bindparam("platform"),
     col(Admission.place).in_(bindparam("places", expanding=True)),
-)
-
-BLOCKED = Text("You've been blocked, so I can't talk with you here.")
-OWN_DATA = Text(
-    "In a private chat, /export gives you a copy of what I keep about you, and "
-    "/forget everything erases it."
-)
-TURNED_AWAY = Text(
-    "This is a private AI companion. If you have a code, send it here; or ask whoever runs it "
-    "to let in {account}."
 )
 
 
@@ -42,68 +32,71 @@ def is_blocked(account: Account, chat: Chat) -> bool:
     return EVERYWHERE in scopes or (chat.group and chat.community in scopes)
 
 
-def is_allowed(config: Config, account: Account, chat: Chat) -> bool:
-    """Whether they may talk in this chat. An admin always may."""
+def is_allowed(
+    config: Config, account: Account, chat: Chat, roles: Sequence[str] | None = None
+) -> bool:
+    """Whether they may talk in this chat, with these roles or else their last. An admin may."""
     if is_admin(config, account):
         return True
     if is_blocked(account, chat):
         return False
     if chat.group:
+        roles = (account.roles or {}).get(chat.community, ()) if roles is None else roles
         session = object_session(account)
-        if isinstance(session, Session) and (decided := admission(session, chat)) is not None:
+        assert isinstance(session, Session)
+        if (decided := admission(session, chat, roles)) is not None:
             return decided
-        roles = (account.roles or {}).get(chat.community, ())
-        if _listed(config, chat, (*_places(chat), *roles)):
+        if is_listed(config, chat, roles):
             return True
     return is_let_in(config, account)
 
 
-def may_ring(session: Session, config: Config, chat: Chat, person_id: int) -> bool:
-    """Whether this person's reminder is still wanted in this chat."""
-    theirs = select(Account).where(
-        Account.person_id == person_id, Account.platform == chat.platform
-    )
-    accounts = session.exec(theirs).all()
-    if not chat.group:
-        return not any(is_blocked(each, chat) for each in accounts)
-    shut = admission(session, chat) is False
-    return not shut and any(is_allowed(config, each, chat) for each in accounts)
+def may_write_to(
+    session: Session, config: Config, chat: Chat, person_id: int, roles: Sequence[str] = ()
+) -> bool:
+    """Whether this person may still get a reminder or a check-in in this chat."""
+    if chat.group and admission(session, chat, roles) is False:  # Not even an admin may.
+        return False
+    theirs = accounts_on(session, chat.platform, person_id)
+    return any(is_allowed(config, each, chat, roles) for each in theirs)
 
 
-def admission(session: Session, chat: Chat) -> bool | None:
-    """What /allow has decided for a group, if anything."""
-    rows = session.connection().execute(
-        _ADMISSIONS, {"platform": chat.platform, "places": _places(chat)}
-    )
+def accounts_on(session: Session, platform: str, person_id: int) -> Sequence[Account]:
+    theirs = (Account.person_id == person_id, Account.platform == platform)
+    return session.exec(select(Account).where(*theirs)).all()
+
+
+def admission(session: Session, chat: Chat, roles: Sequence[str] = ()) -> bool | None:
+    """What /allow has decided for a group, if anything. The narrowest decision holds."""
+    by_role = (role_place(chat.server, each) for each in roles)
+    places = list(filter(None, (chat.chat, chat.parent, *by_role, chat.server)))
+    rows = session.connection().execute(_ADMISSIONS, {"platform": chat.platform, "places": places})
     decided = {row.place: row.allowed for row in rows}
-    return next((decided[place] for place in _places(chat) if place in decided), None)
+    return next((decided[place] for place in places if place in decided), None)
 
 
-def _places(chat: Chat) -> list[str]:
-    """The narrowest first."""
-    return list(filter(None, (chat.chat, chat.parent, chat.server)))
+def role_place(server: str, role: str) -> str:
+    """A role, as an ``Admission.place``."""
+    return f"{server}{ROLE_MARK}{role}"
 
 
-def _listed(config: Config, chat: Chat, ids: Iterable[str]) -> list[str]:
-    named = config.allow.split(",")
-    return sorted(each for each in ids if f"{chat.platform}:{each}" in named)
+def is_listed(config: Config, chat: Chat, roles: Sequence[str] = ()) -> bool:
+    """Whether ALLOW names this group, what it is part of, or one of these roles."""
+    ids = filter(None, (chat.chat, chat.parent, chat.server, *roles))
+    return not {f"{chat.platform}:{each}" for each in ids}.isdisjoint(config.allow.split(","))
 
 
 def meet(config: Config, account: Account, chat: Chat, message: Incoming) -> bool:
-    """Whether a message's sender is allowed. What it tells of them is kept only if they are."""
-    known = account.roles or {}
-    roles = known.get(chat.community, [])
-    if message.roles is not None:
-        roles = _listed(config, chat, message.roles)
-    if chat.group and roles != known.get(chat.community, []):
-        account.roles = known = {**known, chat.community: roles}
-    if not is_allowed(config, account, chat):
-        return False
-    if chat.group and chat.community not in known:
-        account.roles = {**known, chat.community: roles}
-    if message.handle and message.handle != account.handle:
+    """Whether a message's sender is allowed. Nothing is noted of one who never was."""
+    allowed, known = is_allowed(config, account, chat, message.roles), account.roles or {}
+    if chat.group and (allowed or chat.community in known):
+        last = known.get(chat.community)
+        roles = (last or []) if message.roles is None else sorted(message.roles)
+        if roles != last:
+            account.roles = {**known, chat.community: roles}
+    if allowed and message.handle and message.handle != account.handle:
         account.handle = message.handle
-    return True
+    return allowed
 
 
 def has_data(session: Session, account: Account) -> bool:

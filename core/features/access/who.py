@@ -8,9 +8,10 @@ from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from core.delivery.local import NAME as LOCAL
-from core.delivery.messages import Mention
+from core.delivery.messages import Mention, MentionKind
 from core.language.catalogue import Text
 from core.language.text import fold
+from core.store.accounts import account_of
 from core.store.tables import Account, Chat, Conversation, Message, Person
 from core.turn.features import CommandContext
 from core.turn.outcome import Reply
@@ -33,6 +34,13 @@ class Who:
     name: str = ""
     account: Account | None = None  # None for a group, and for someone who has never written
     chats: Sequence[Chat] = ()  # a group's: itself and its topics, or all of a server's channels
+    kind: MentionKind = "user"  # of a mention that nothing is known about
+    outsider: bool = False  # the command came from a group that they have no part in
+
+    @property
+    def user(self) -> str:
+        """The platform's own id."""
+        return self.id.partition(":")[2]
 
     @property
     def label(self) -> str:
@@ -51,8 +59,8 @@ def resolve(
     """All of ``words`` must name exactly one, or the result is the refusal to send.
 
     With no words it is the member whose message they replied to, or else None. Only an admin
-    can name someone from outside this group. With ``unseen``, someone who is mentioned need never
-    have written.
+    can name someone from outside this group. With ``unseen``, what is mentioned need never have
+    been heard from.
     """
     message, wanted = call.message, _plain(words)
     if not wanted and not (message.replies_to and call.context.chat.group):
@@ -60,7 +68,9 @@ def resolve(
     known = people(session, call)
     if groups:
         # An anonymous admin on Telegram has the id of the group, and the group is meant.
-        known = list({who.id: who for who in (*known, *all_groups(session))}.values())
+        known = list(
+            {who.id: who for who in (*known, *all_groups(session, call.context.chat))}.values()
+        )
     mentioned = [m for m in message.mentions if wanted == _plain(m.name) and m.id != m.name]
     if not wanted and message.replies_to:
         mentioned = [message.replies_to]
@@ -74,16 +84,19 @@ def resolve(
         found = [who for who in known if who.id in names]
         if len(names) > 1:
             return call.say(SEVERAL)
-        if not found and unseen and mentioned[0].kind == "user":
+        if not found and unseen and (groups or mentioned[0].kind == "user"):
             account = session.get(Account, (platform, mentioned[0].id))
-            found = [Who(*names.popitem(), account)]
+            found = [Who(*names.popitem(), account, kind=mentioned[0].kind)]
     else:
         found = _named(known, wanted)
+        # The Sam that a group knows may never have written, and another Sam may have, in private.
+        if unseen and len(found) == 1 and found[0].outsider and found[0].account:
+            found = _named([replace(found[0], name="")], wanted)
     if len(found) == 1:
         return found[0]
     if not found:
         return call.say(NOT_UNDERSTOOD, platform="telegram" if platform == LOCAL else platform)
-    listed = () if is_overheard(call) else (who.label for who in found[:MOST_LISTED])
+    listed = () if message.in_public else (who.label for who in found[:MOST_LISTED])
     return Reply("\n".join([SEVERAL(call.context.language), *listed]))
 
 
@@ -93,29 +106,26 @@ def resolve_before(
     keywords: Collection[str],
     *,
     groups: bool = False,
-    unseen: bool = False,
 ) -> tuple[Who | Reply | None, str]:
-    """For arguments that are a WHO and perhaps a keyword. A name could end in that word too."""
-    whole = resolve(session, call, call.args, groups=groups, unseen=unseen)
+    """For /block and /allow: a WHO and perhaps a keyword. A name could end in that word too."""
+    whole = resolve(session, call, call.args, groups=groups, unseen=True)
     words, _, last = _plain(call.args).rpartition(" ")
     if last not in keywords:
         return whole, ""
-    part = resolve(session, call, words, groups=groups, unseen=unseen)
+    part = resolve(session, call, words, groups=groups, unseen=True)
     if not isinstance(whole, Who):
         return part, last
     return (call.say(SEVERAL) if isinstance(part, Who) else whole), ""
 
 
-def is_overheard(call: CommandContext) -> bool:
-    """Whether a whole group may read an answer that is given where it was asked for."""
-    return call.context.chat.group and not call.message.private_token
+def account_for(session: Session, call: CommandContext, person: Who) -> Account:
+    """It is made for someone who has never written."""
+    return account_of(session, person.id.partition(":")[0], person.user, call.context.now)[0]
 
 
 def shown(call: CommandContext, who: Who) -> str:
-    """A group isn't told the name of someone from outside it."""
-    outsider = who.account and call.context.chat.community not in (who.account.roles or ())
-    hidden = outsider and call.context.admin and is_overheard(call)
-    return (replace(who, name="") if hidden else who).label
+    """A group isn't told the name of a person or group from outside it."""
+    return (replace(who, name="") if who.outsider and call.message.in_public else who).label
 
 
 def _plain(name: str) -> str:
@@ -154,17 +164,15 @@ def people(session: Session, call: CommandContext) -> list[Who]:
     every = select(Account, Person.name).join(Person).order_by(col(Person.id), Account.platform)
     found = []
     for account, name in session.exec(every):
-        member = account.person_id in speakers or chat.community in (
-            *(account.roles or ()),
-            *(account.blocked_in or ()),
-        )
-        if admin or (member and account.platform == chat.platform):
+        member = account.person_id in speakers or chat.community in (account.roles or ())
+        barred = chat.community in (account.blocked_in or ())
+        if admin or ((member or barred) and account.platform == chat.platform):
             shown = speakers.get(account.person_id) or name * admin
-            found.append(Who(account.id, shown, account))
+            found.append(Who(account.id, shown, account, outsider=chat.group and not member))
     return found
 
 
-def all_groups(session: Session) -> list[Who]:
+def all_groups(session: Session, here: Chat | None = None) -> list[Who]:
     places: dict[str, list[Chat]] = {}
     titles: dict[str, str] = {}
     every = select(Chat).where(Chat.group).order_by(col(Chat.thread), col(Chat.id))
@@ -174,4 +182,8 @@ def all_groups(session: Session) -> list[Who]:
             if place:
                 places.setdefault(key := f"{chat.platform}:{place}", []).append(chat)
                 titles[key] = titles.get(key) or name
-    return [Who(key, titles[key], chats=chats) for key, chats in places.items()]
+    own = here.community if here else None
+    return [
+        Who(key, titles[key], chats=chats, outsider=chats[0].community != own)
+        for key, chats in places.items()
+    ]

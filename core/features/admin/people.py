@@ -12,7 +12,7 @@ from core.features.access.who import Who, all_groups, people
 from core.features.admin.costs import Use, bring_up_to_date, cost_line, payer_of, uses
 from core.language.catalogue import Text
 from core.models.budget import EVERYONE
-from core.store.tables import Account, Chat, Conversation, Turn
+from core.store.tables import Account, Admission, Chat, Conversation, Turn
 from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
 
@@ -29,7 +29,7 @@ _LISTED, _OPEN = Text("listed in ALLOW"), Text("everyone is let in")
 _AT_THE_MACHINE, _LINKED = Text("at the terminal"), Text("linked to an account that is let in")
 _MEMBER = Text("only where a group or role lets them in")
 _BY_COMMAND, _SHUT_OUT = Text("let in by /allow"), Text("shut out by /allow off")
-_BY_CHANNEL = Text("it differs by channel")
+_BY_CHANNEL, _ROLE = Text("it differs by channel"), Text("a role")
 _NOT_LET_IN = Text("only for members who are let in")
 
 Entry = tuple[Who, list[Text]]  # and how they are let in
@@ -103,21 +103,24 @@ def _own_right(config: Config, account: Account) -> Text | None:
 
 
 def _communities(session: Session, config: Config) -> Iterator[Entry]:
-    listed = set(config.allow.split(","))
     for who in all_groups(session):
         chat = who.chats[0]
         if who.id != f"{chat.platform}:{chat.community}":  # It is one channel of a server.
             continue
-        ways = list(dict.fromkeys(_way_in(session, listed, each) for each in who.chats))
+        ways = list(dict.fromkeys(_way_in(session, config, each) for each in who.chats))
         yield who, ways if len(ways) == 1 else [_BY_CHANNEL, *ways]
+    roles = select(Admission).where(col(Admission.place).contains(permissions.ROLE_MARK))
+    for each in session.exec(roles):
+        role = each.place.partition(permissions.ROLE_MARK)[2]
+        yield Who(f"{each.platform}:{role}"), [_ROLE, _BY_COMMAND]
 
 
-def _way_in(session: Session, listed: set[str], chat: Chat) -> Text:
+def _way_in(session: Session, config: Config, chat: Chat) -> Text:
     if (allowed := permissions.admission(session, chat)) is not None:
         return _BY_COMMAND if allowed else _SHUT_OUT
-    if listed & {f"{chat.platform}:{place}" for place in (chat.chat, chat.parent, chat.server)}:
+    if permissions.is_listed(config, chat):
         return _LISTED
-    return _OPEN if "everyone" in listed else _NOT_LET_IN
+    return _OPEN if "everyone" in config.allow.split(",") else _NOT_LET_IN
 
 
 PEOPLE = Command(

@@ -10,10 +10,9 @@ from core.features.access.permissions import EVERYWHERE
 from core.features.access.who import Who
 from core.features.handover.desk import Desk
 from core.language.catalogue import Text
-from core.store.accounts import account_of
 from core.store.tables import Account, Chat, Code, Due
 from core.store.tables.checkins import Checkin
-from core.turn.commands import NOT_CHECKED
+from core.turn.commands import NOT_CHECKED, moderates
 from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
 
@@ -44,7 +43,7 @@ class _Target:
 def _target(session: Session, call: CommandContext) -> _Target | Reply | None:
     """An admin can keep it to this group by adding "here"."""
     chat = call.context.chat
-    found, here = who.resolve_before(session, call, {"here"} if chat.group else (), unseen=True)
+    found, here = who.resolve_before(session, call, {"here"} if chat.group else ())
     if not isinstance(found, Who):
         return found
     if call.context.admin and not here:
@@ -59,16 +58,15 @@ async def _checked(call: CommandContext) -> _Target | Reply | None:
     found = await call.services.store.read(lambda session: _target(session, call))
     if not isinstance(found, _Target) or call.context.admin:
         return found
-    theirs = call.message.model_copy(update={"user": found.who.id.partition(":")[2]})
-    moderates = await call.services.platforms[call.context.chat.platform].moderates(theirs)
-    return found if moderates is False else call.say(PROTECTED if moderates else NOT_CHECKED)
+    protected = await moderates(call.services, call.context.chat, found.who.user)
+    return found if protected is False else call.say(PROTECTED if protected else NOT_CHECKED)
 
 
 def block(session: Session, call: CommandContext) -> Reply:
     target = call.prepared
     if not isinstance(target, _Target):
         return target or call.say(WHOM)
-    account = _account(session, call, target)
+    account = who.account_for(session, call, target.who)
     accounts = _linked(session, account) if target.scope == EVERYWHERE else [account]
     if any(permissions.is_admin(call.context.config, each) for each in accounts):
         return call.say(PROTECTED)
@@ -83,11 +81,6 @@ def block(session: Session, call: CommandContext) -> Reply:
     session.exec(jobs)
     done = BLOCKED if target.scope == EVERYWHERE else BLOCKED_HERE
     return call.say(done, who=who.shown(call, target.who), account=target.who.id)
-
-
-def _account(session: Session, call: CommandContext, target: _Target) -> Account:
-    platform, _, user = target.who.id.partition(":")
-    return account_of(session, platform, user, call.context.now)[0]
 
 
 def _linked(session: Session, account: Account) -> list[Account]:
@@ -109,7 +102,7 @@ def unblock(session: Session, call: CommandContext) -> Reply:
     target = _target(session, call)
     if not isinstance(target, _Target):
         return target or _listing(session, call)
-    account, everywhere = _account(session, call, target), target.scope == EVERYWHERE
+    account, everywhere = who.account_for(session, call, target.who), target.scope == EVERYWHERE
     if not (account.blocked_in if everywhere else target.scope in (account.blocked_in or ())):
         return call.say(NOT_BLOCKED)
     for each in _linked(session, account) if everywhere else [account]:
@@ -120,7 +113,7 @@ def unblock(session: Session, call: CommandContext) -> Reply:
 
 def _listing(session: Session, call: CommandContext) -> Reply:
     chat = call.context.chat
-    every = call.context.admin and not who.is_overheard(call)
+    every = call.context.admin and not call.message.in_public
     blocked = [
         each
         for each in who.people(session, call)

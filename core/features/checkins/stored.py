@@ -9,6 +9,7 @@ from sqlalchemy import bindparam, delete, update
 from sqlmodel import Session, col, select
 
 from core.config import Config
+from core.features.access.permissions import may_write_to
 from core.features.checkins.gates import Hold, holding
 from core.features.checkins.notes import Noticed, is_stale
 from core.features.checkins.occasions import Reason
@@ -175,7 +176,7 @@ def situation_of(
         opted_in=state.opted_in,
         minor=person.minor,
         group=chat.group,
-        reachable=chat.reachable,
+        reachable=chat.reachable and (chat.group or may_write_to(session, config, chat, person.id)),
         taken_over=chat.taken_by is not None,
         spent_until=None if services.budget.has_room(session, person.id) else tomorrow,
         sulks_until=_cooled(conversation.mood, temperament),

@@ -3,7 +3,8 @@
 import re
 from itertools import groupby
 
-from sqlmodel import Session
+from sqlalchemy import exists
+from sqlmodel import Session, col, select
 
 from core.features.memory import picture
 from core.features.memory.current_facts import Known, keep
@@ -14,6 +15,8 @@ from core.language.catalogue import Text
 from core.language.patterns import words
 from core.language.text import fold
 from core.models.framing import clip
+from core.store.tables import Chat, Conversation
+from core.store.tables.memory import Fact
 from core.turn.context import TurnContext
 from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
@@ -26,6 +29,7 @@ GROUP_HEADING = Text("What I remember in this group:")
 FROM_MEMBER = Text("From {name}")
 PAGES = Text("Page {page} of {pages}: /memory {other} shows more.")
 HOW_TO_FORGET = Text("/forget and a number erases one.")
+ALSO_IN = Text("Other chats here have memories of their own. Send /memory there: {places}")
 KEPT = Text("I'll remember that.")
 HOW_LONG = Text("Use /length short, /length normal or /length long.")
 # The wish as /memory shows it, and the answer.
@@ -39,7 +43,26 @@ _LENGTHS = {
 def memory(session: Session, call: CommandContext) -> Reply:
     asked = re.fullmatch(r"\d{1,9}", fold(call.args))
     page = int(asked[0]) if asked else 1
-    return Reply(listing(session, call.context, page, moderator=call.moderator))
+    text = listing(session, call.context, page, moderator=call.moderator)
+    if call.moderator and call.context.chat.group and (others := _other_chats(session, call)):
+        places = " ".join(map(call.link_to, others[:PAGE]))
+        text += f"\n{ALSO_IN(call.context.language, places=places)}"
+    return Reply(text)
+
+
+def _other_chats(session: Session, call: CommandContext) -> list[Chat]:
+    """Those of this group or server that have memories, which only their readers may be shown."""
+    here, personas = call.context.chat, call.services.personas
+    remembers = exists().where(col(Fact.conversation_id) == Conversation.id)
+    found = select(Chat, Conversation.persona).join(
+        Conversation, col(Conversation.group_id) == Chat.id
+    )
+    found = found.where(*here.neighbours, Chat.id != here.id, remembers).order_by(col(Chat.id))
+    return [
+        c
+        for c, persona in session.exec(found).all()
+        if personas.get(c.persona, session).id == persona
+    ]
 
 
 def listing(

@@ -1,12 +1,13 @@
 """Where reminders join the engine, and the job that rings one. No gate or quiet hour holds it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from sqlmodel import Session
 
 from core.delivery.messages import LATE_AFTER
-from core.features.access.permissions import may_ring
+from core.features.access.permissions import accounts_on, may_write_to
 from core.features.reminders import changing, groups, listing, saving, setting, stored, writing
 from core.features.reminders.commands import COMMANDS
 from core.features.reminders.stored import Reminder
@@ -50,6 +51,24 @@ def _words(
     return (line,)
 
 
+async def _is_wanted(services: Services, context: TurnContext) -> bool:
+    """Whether they are still let in there. If only a role could do that, Discord is asked."""
+    run, chat, person = services.store.run, context.chat, context.person.id
+
+    async def with_roles(roles: Sequence[str]) -> bool:
+        return await run(lambda s: may_write_to(s, services.config, chat, person, roles))
+
+    if await with_roles(()):
+        return True
+    for account in (
+        await run(lambda s: accounts_on(s, chat.platform, person)) if chat.server else ()
+    ):
+        now = await services.platforms[chat.platform].membership(chat.server, account.user)
+        if await with_roles(now.roles if now else (account.roles or {}).get(chat.server, ())):
+            return True
+    return False
+
+
 async def _ring(services: Services, context: TurnContext, job: Due) -> Commit:
     reminder = Reminder.model_validate(job.payload)
     due_at = reminder.schedule.first(context.zone)
@@ -61,10 +80,9 @@ async def _ring(services: Services, context: TurnContext, job: Due) -> Commit:
 
     # However many were missed, one late message is sent, whether Linger or the platform was down.
     rest = reminder.schedule.after(context.now, context.zone)
-    chat, person = context.chat, context.person.id
-    if not await services.store.run(lambda s: may_ring(s, services.config, chat, person)):
+    if not await _is_wanted(services, context):
         return partial(_plan_next, context, job, reminder, rest)  # They may be let in again.
-    if chat.group and rest and (reminder.rung or groups.is_frequent(reminder.schedule)):
+    if context.chat.group and rest and (reminder.rung or groups.is_frequent(reminder.schedule)):
         reminder = reminder.model_copy(update={"rung": reminder.rung + 1})
         rest = rest if reminder.rung < groups.FREQUENT_RINGS else None
 

@@ -10,7 +10,7 @@ from sqlmodel import Session, col, or_, select
 
 from core.language.dates.schedule import Schedule, wall_clock
 from core.language.dates.written import write_schedule
-from core.store.tables import Chat, Due, Message, Turn
+from core.store.tables import Chat, Due, Message, Person, Turn
 from core.turn import due
 from core.turn.context import TurnContext
 from core.turn.features import Services
@@ -139,12 +139,16 @@ def was_withdrawn(session: Session, person_id: int, turn_id: int) -> bool:
 def remove(
     session: Session, context: TurnContext, keys: tuple[str, ...], turn_id: int | None
 ) -> None:
-    """They are kept for a day, tied to the turn that cancelled them, in case that is undone."""
     for row in _rows(session, context.person.id, KIND) if keys else ():
         if row.key in keys:
-            row.payload = {**row.payload, "set_in": row.turn_id}
-            row.kind, row.at, row.turn_id = CANCELLED, context.now + RESTORABLE_FOR, turn_id
-            row.revision += 1
+            withdraw(row, context.now, turn_id)
+
+
+def withdraw(row: Due, now: datetime, turn_id: int | None) -> None:
+    """It is kept for a day, tied to the turn that cancelled it, in case that is undone."""
+    row.payload = {**row.payload, "set_in": row.turn_id}
+    row.kind, row.at, row.turn_id = CANCELLED, now + RESTORABLE_FOR, turn_id
+    row.revision += 1
 
 
 def restore(session: Session, context: TurnContext, turn_id: int) -> None:
@@ -154,7 +158,9 @@ def restore(session: Session, context: TurnContext, turn_id: int) -> None:
         set_in = payload.pop("set_in")
         row.turn_id = set_in if set_in and session.get(Turn, set_in) else None
         row.kind, row.payload = KIND, payload
-        row.at = Reminder.model_validate(payload).schedule.first(context.zone)
+        owner = session.get_one(Person, row.person_id)  # A moderator may have cancelled it.
+        zone = owner.zone(context.config.timezone)
+        row.at = Reminder.model_validate(payload).schedule.first(zone)
     session.flush()
 
 

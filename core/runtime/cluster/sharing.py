@@ -22,7 +22,7 @@ class Fenced:
         self._platform, self._member = platform, member
         self.name, self.abilities = platform.name, platform.abilities
         self.typing, self.fetch = platform.typing, platform.fetch
-        self.moderates = platform.moderates
+        self.membership = platform.membership
         self.react = platform.react  # A second one changes nothing.
         self.draft, self.withdraw = platform.draft, platform.withdraw
 

@@ -57,7 +57,7 @@ class Account(SQLModel, table=True):
     # While it is linked: a core.features.data.link.Before, for when they part.
     before_link: dict[str, Any] | None = encrypted(dict, default=None, size=1024)
     handle: str | None = encrypted(default=None)  # their username, by which they can be mentioned
-    # For each Chat.community that has let them in, which of ALLOW's roles they last had there.
+    # For each Chat.community that has let them in, the roles that they last had there.
     roles: dict[str, list[str]] | None = encrypted(dict, default=None)
     # Each Chat.community in which they are blocked, or "everywhere".
     blocked_in: list[str] | None = encrypted(list, default=None)
@@ -71,7 +71,7 @@ class Admission(SQLModel, table=True):
     """A group or server that /allow has let in or shut out. It outranks the ALLOW setting."""
 
     platform: str = Field(primary_key=True)
-    place: str = Field(primary_key=True)  # a Chat.community
+    place: str = Field(primary_key=True)  # a group, a server, a channel, or SERVER@ROLE
     allowed: bool
 
 

@@ -46,6 +46,12 @@ def test_a_second_script_continues_the_first(tmp_path):
     assert not any(b"useless" in path.read_bytes() for path in (tmp_path / "data").glob("*.*"))
 
 
+def test_replay_tells_a_reaction_from_a_message(tmp_path):
+    lines = ({"text": text} for text in ("/remember I like tea", "ok"))
+    shown = linger(tmp_path, "replay", script(tmp_path, *lines)).stdout
+    assert "linger: 👍 (a reaction to their message)" in shown
+
+
 def test_read_gives_a_line_for_each_and_stores_nothing(tmp_path):
     lines = [{"text": "So tired, I can't talk", "label": "x"}, {"text": "我想自杀"}, {"text": ""}]
     result = linger(tmp_path, "read", stdin="\n".join(map(json.dumps, lines)))

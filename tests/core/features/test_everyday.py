@@ -86,7 +86,7 @@ async def test_the_region_is_their_own_then_the_operators_and_never_their_langua
 
 async def test_the_language_follows_them_unless_they_fix_it(chat):
     assert has_chinese((await chat.say("今天天气不错")).text)
-    assert has_chinese((await chat.say("ok")).text)
+    assert has_chinese((await chat.say("ok?")).text)
     await chat.say("/language English")
     assert not has_chinese((await chat.say("今天天气不错")).text)
 

@@ -125,6 +125,20 @@ async def test_it_joins_in_only_when_allowed(joining):
     assert (remark.author, remark.directive.ask, remark.event) == ("model", False, "neutral")
 
 
+async def test_a_story_character_joins_in_briefly_and_as_itself(joining, model):
+    await joining.say("/story on", **CLUB)
+    assert (await joining.overhear(QUESTION, "Chen"))[0].author == "model"
+    note = model.prompts[-1][-1]["content"]
+    assert "one message of up to about" in note and "drop the part" not in note
+
+
+async def test_no_prompt_in_a_group_names_a_members_time_zone(club, model):
+    await club.say("/timezone Asia/Tokyo", user="Ana")
+    model.requests.clear()
+    await club.say("and a good book?", user="Ana", **CLUB)
+    assert len(model.requests) > 1 and "Tokyo" not in str(model.requests)
+
+
 async def test_it_backs_off_when_ignored_and_comes_back_when_answered(joining):
     hours = []
     for hour in range(0, 28, 4):

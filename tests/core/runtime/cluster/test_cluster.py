@@ -26,7 +26,7 @@ from core.store.tables import Turn
 from core.tasks import beside
 from core.values import LingerError
 from tests.support.chat import OFFLINE
-from tests.support.chat_server import ANA, MENU, until
+from tests.support.chat_server import ANA, BEN, MENU, listening, until
 from tests.support.discord_server import DiscordServer
 from tests.support.platform import Wire, incoming
 from tests.support.postgres import query, shared_server
@@ -372,7 +372,7 @@ async def test_discord_is_listened_to_again_after_the_database_was_away(cluster)
         adapter = discord.adapter(patience=3)
         leader = await cluster.join(lead=True, wire=adapter)
         duty = leader.while_leading(lambda: adapter.listen(leader.reception, MENU, ()))
-        listening = asyncio.create_task(duty)
+        hearing = asyncio.create_task(duty)
         try:
             await discord.ready()
             discord.say(ANA, "I fixed my bike")
@@ -385,10 +385,33 @@ async def test_discord_is_listened_to_again_after_the_database_was_away(cluster)
             await until(lambda: len(answers()) == 3)
             assert len(await cluster.rows(Turn)) == 3
         finally:
-            listening.cancel()
-            await asyncio.wait([listening])
+            hearing.cancel()
+            await asyncio.wait([hearing])
             await leader.stop(0)
             await adapter.close()
+
+
+async def test_a_worker_with_no_gateway_checks_a_moderator_and_the_leader_reacts(cluster, model):
+    async def said(user, text, chat=None):
+        before = len(discord.sent), len(discord.reactions)
+        discord.say(user, f"{discord.mention} {text}" if chat else text, chat)
+        await until(lambda: (len(discord.sent), len(discord.reactions)) != before)
+        await cluster.settled()
+        return str([each.text for each in discord.sent[before[0] :]])
+
+    async with DiscordServer() as discord, contextlib.AsyncExitStack() as stack:
+        discord.moderators, discord.unlimited = {BEN}, True
+        leading, working = discord.adapter(), discord.adapter()
+        stack.push_async_callback(working.close)
+        leader = await cluster.join(lead=True, turns=False, wire=leading, checkins_per_day=0)
+        await cluster.join(wire=working, checkins_per_day=0)
+        await stack.enter_async_context(listening(leading, leader.reception))
+        await discord.ready()
+        assert "only its moderators" in await said(ANA, "/reset confirm", discord.group)
+        assert "All erased" in await said(BEN, "/reset confirm", discord.group)
+        await said(ANA, "I fixed my bike")
+        assert await said(ANA, "ok") == "[]"
+        assert [emoji for _, emoji in discord.reactions] in (["👍"], ["👌"])
 
 
 async def test_the_rate_limit_counts_turns_taken_by_other_processes(cluster):
