@@ -75,6 +75,7 @@ LEFT_OUT = {
     "memoryprogress": "how far that work has come",
     "erasurestep": "the ids of rows that are being erased",
     "tombstone": "times and checksums of what was erased, with none of its words",
+    "admission": "about groups, and names nobody",
     "meta": "about the store",
     "tally": "names nobody",
     "digest": "names nobody",
