@@ -25,7 +25,17 @@ _MACHINE_OUTPUT = re.compile(
 _ONLY_TAGS = re.compile(r"(?:</?[a-z_]{1,30}/?>\s*)+", re.IGNORECASE)
 _FACE = re.compile(r"[:;=]-?[()/|]|\^[_.-]?\^|[-.>][_.][-.<]|…+|\.{3,6}。?")
 _LOOP_LENGTH = 120
-_SECRET = re.compile(r"<secret>(.*?)(?:</secret>|\Z)", re.DOTALL | re.IGNORECASE)
+_OPENS, _SHUTS = r"(?:[<＜\[]|&lt;) ?", r" ?(?:[>＞\]]|&gt;)"
+_ENDS_SECRET = rf"{_OPENS}/ ?secret{_SHUTS}"
+# The first group passes over code and reasoning, in which the tag means something else.
+_SECRET = re.compile(
+    rf"(```(?!\w*\s*<secret>[^`<]*</secret>\s*```).*?(?:```|\Z)|`</?secret>`"
+    rf"|<(?:{_HIDDEN})>.*?</(?:{_HIDDEN})>)"
+    rf"|(?:```\w*\s*|`)?(?:(?:[<＜]|&lt;) ?secret(?: [^<>\n]{{0,40}}?)?{_SHUTS}"
+    rf"|\[secret\](?=.{{0,600}}\[/secret))(.*?)(?:{_ENDS_SECRET}(?:\s*```(?!\w)|`(?!`))?|\Z)"
+    r"|<secret[:：]([^>]*)>?",
+    re.DOTALL | re.IGNORECASE,
+)
 LONGEST_SECRET = 600
 _LONE_STAR = re.compile(r"(?<![*\\])\*(?!\*)")
 _CLOSES_FIRST = re.compile(r"[^*]*[^*\s]\*(?![*\w])")
@@ -35,9 +45,10 @@ _NOT_EMPHASIS = re.compile(r"^ *\* [^*]*$|^[ *]+$|\*{3}|[a-z\d]\*[a-z\d]|\d \* \
 
 def without_secret(text: str) -> tuple[str, str | None]:
     """The message, and what the writer noted for itself in a game."""
-    if not (noted := _SECRET.findall(text)):
+    if "secret" not in text.lower():
         return text, None
-    return _SECRET.sub("", text).strip(), " ".join(noted).strip()[:LONGEST_SECRET] or None
+    noted = " ".join(tagged or labelled for _, tagged, labelled in _SECRET.findall(text)).strip()
+    return _SECRET.sub(lambda found: found[1] or "", text).strip(), noted[:LONGEST_SECRET] or None
 
 
 def with_closed_actions(scene: str) -> str:

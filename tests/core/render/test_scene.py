@@ -1,6 +1,7 @@
 import pytest
 
 from core.render.check import check
+from core.render.check_wrapping import without_secret
 from core.render.directive import Directive
 
 SCENE = Directive(route="light_companion", size="piece", scene=True, max_words=1200)
@@ -34,3 +35,29 @@ def test_a_story_without_romance_has_none_even_in_dialogue():
     draft = '*She leans in.* "I am in love with you."'
     assert check(draft, SCENE).failure == "romance"
     assert check(draft, SCENE.model_copy(update={"romance": True})).bubbles == (draft,)
+
+
+@pytest.mark.parametrize(
+    "noted",
+    [
+        *("<secret>walrus", '<Secret type="pick">walrus</Secret>', "< secret >walrus</ secret >"),
+        *("[secret]walrus[/secret]", "&lt;secret&gt;walrus&lt;/secret&gt;", "<secret: walrus>"),
+        *("＜secret＞walrus＜/secret＞", "`<secret>walrus</secret>`"),
+        "```xml\n<secret>walrus</secret>\n```",
+    ],
+)
+def test_a_secret_is_taken_off_however_its_tag_is_written(noted):
+    assert without_secret(f"Got one!\n{noted}") == ("Got one!", "walrus")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Like this:\n```xml\n<server><secret>abc</secret></server>\n```\nThen run it.",
+        "Use the `<secret>` element, then restart.",
+        "Put your key in place of [secret] and run it.",
+        "<think>I end with <secret></think>Got one.",
+    ],
+)
+def test_code_and_reasoning_hold_no_secret(text):
+    assert without_secret(text) == (text, None)
