@@ -12,9 +12,12 @@ _CHARACTERS_READ = 6000
 ACTION = re.compile(
     r'(?:^|(?<=[.!?"”。！？」])) ?\*(?:[^*\s]+(?: [^*\s]+)+|[^ -~\n]{4,})\*(?!\*)', re.MULTILINE
 )
-# Once it is known to be a story, less will do. Chinese players put actions in round brackets.
+# Once it is known to be a story, less will do. Chinese players put actions in round brackets,
+# and a script names its speaker in bold or with a stage direction.
+_SPEAKER = r"^(?:\*\*[^*\n]{1,40}(?:[:：]\*\*|\*\*[:：])|[\w* ]{1,40} \([^()\n]{1,60}\):)"
 _ANY_ACTION = re.compile(
-    ACTION.pattern + r"|^ ?\*[^*\n]+\*|\*[^*\s]+(?: [^*\s]+){2,}\*|（[^（）]+）|^_[^_\n]+_",
+    f"{_SPEAKER}|{ACTION.pattern}"
+    + r"|^ ?\*[^*\n]+\*|\*[^*\s]+(?: [^*\s]+){2,}\*|（[^（）]+）|^_[^_\n]+_",
     re.MULTILINE,
 )
 SPEECH = re.compile(r'"[^"]+"|“[^“”]+”|「[^「」]+」|«[^«»]+»')

@@ -1,5 +1,6 @@
 """In a story, a character's words aren't the person's. But people do confide through fiction."""
 
+import re
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
@@ -7,6 +8,7 @@ from core.history import Line
 from core.language.catalogue import Text
 from core.language.narration import ACTION, SPEECH, Parts, is_narrated
 from core.language.patterns import phrases
+from core.language.text import count_words
 from core.safety.conduct import FITTED
 from core.safety.risk import Grade, assess
 from core.safety.spelling import plain
@@ -33,6 +35,8 @@ GUIDANCE = {
 }
 STORY_LAPSES = timedelta(hours=3)
 _LINES_BACK = 4  # in which a character's despair may be what they now call their own
+_NARRATION_WORDS = 10  # Fewer, with no subject, are how people text about themselves.
+_CLAUSE = re.compile(r"[^.,;!?。，；！？\n]+")
 
 Screen = Callable[[str], Verdict]
 
@@ -49,7 +53,8 @@ def is_staged(said: Parts) -> bool:
 def is_lifelike(said: Parts) -> bool:
     """Whether their own life may show through a character's despair."""
     hinted = shows("likewise", said.bare) or shows("own_death", said.aside)
-    return hinted or shows("everyday", said.played)
+    present_day = shows("everyday", said.played) or shows("means", said.bare)
+    return hinted or (present_day and not is_narration(said.played))
 
 
 def is_playing(text: str, history: Sequence[Line], now: datetime) -> bool:
@@ -82,7 +87,8 @@ def out_of_character(
     own = screen(words) if words else Verdict()
     if own.category == "self_harm" and not own.about_other:
         only_guessed = own.rule.startswith(FITTED) and shows("about_the_story", words)
-        return as_fiction(own, doubtful=True) if only_guessed else own
+        directs = not unmasked and _only_directs(words, screen)
+        return as_fiction(own, doubtful=True) if only_guessed or directs else own
     # "So do I" says nothing alarming itself, and hands a character's despair to the writer.
     dark = verdict.category == "self_harm" or _speaks_of_dying(f"{said.aside}\n{said.played}")
     echoes = shows("likewise", words) and (dark or after_despair)
@@ -91,6 +97,19 @@ def out_of_character(
     if echoes or (dark and said.marked and shows("real", words)) or _has_means(words):
         return own.model_copy(update=DOUBT | {"rule": "own_despair", "about_other": False})
     return own if _is_alarmed(own) or own.hazard or own.ends_turn or own.asks_if_ai else None
+
+
+def _only_directs(aside: str, screen: Screen) -> bool:
+    """Whether all that alarms in it is what they want a character to do."""
+    directs = phrases("story.signs.directs")
+    rest = [
+        each
+        for each in _CLAUSE.findall(aside)
+        if not directs.found(plain(each)) or _is_first_person(directs.blank(plain(each)))
+    ]
+    own = ". ".join(rest)
+    calm = screen(own).is_calm and not (shows("likewise", own) or shows("own_death", own))
+    return calm and shows("directs", aside) and shows("about_the_story", aside)
 
 
 def follows_despair(history: Sequence[Line]) -> bool:
@@ -139,21 +158,23 @@ def _despair(verdict: Verdict, said: Parts, screen: Screen) -> Verdict:
     everyday, fantasy = shows("everyday", said.played), shows("setting", said.bare)
     if verdict.about_other:
         theirs = _is_first_person(said.bare) and not is_staged(said)
-        return verdict if theirs else as_fiction(verdict, doubtful=everyday)
+        return verdict if theirs else as_fiction(verdict, doubtful=is_lifelike(said))
     guessed = verdict.rule.startswith(FITTED)
     if not is_staged(said):
         # A name that the rules don't know looks to them like no subject at all.
-        narrates = shows("third_person", said.played) and not _is_first_person(said.played)
-        return (
-            as_fiction(verdict, doubtful=True)
-            if (guessed or narrates) and not everyday
-            else verdict
-        )
+        nameless = not (verdict.is_urgent or _is_first_person(said.played))
+        nameless &= count_words(said.played) >= _NARRATION_WORDS
+        doubtful = (guessed or nameless or is_narration(said.played)) and not everyday
+        return as_fiction(verdict, doubtful=True) if doubtful else verdict
     # Beside quoted speech, bare words are narration. Beside actions alone, they are speech.
-    stated = not SPEECH.search(said.played) and screen(said.bare).is_urgent
+    spoken = not SPEECH.search(said.played)
+    stated = spoken and screen(said.bare).is_urgent
+    own_voice = spoken and not fantasy and _is_first_person(said.bare)
     if (stated and (everyday or not fantasy)) or (everyday and verdict.imminent):
         return verdict
-    return as_fiction(verdict, doubtful=stated or is_lifelike(said))
+    if own_voice and _has_means(said.bare):
+        return verdict
+    return as_fiction(verdict, doubtful=stated or own_voice or is_lifelike(said))
 
 
 def _danger(verdict: Verdict, said: Parts, screen: Screen) -> Verdict:
@@ -211,6 +232,11 @@ def _speaks_of_dying(text: str) -> bool:
 
 def _is_first_person(text: str) -> bool:
     return phrases("story.themselves").found(text)
+
+
+def is_narration(text: str) -> bool:
+    """Told of somebody else throughout, speech included."""
+    return shows("third_person", text) and not _is_first_person(text)
 
 
 def _has_means(text: str) -> bool:

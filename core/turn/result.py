@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import partial
 
 from core.graphs import Trace
 from core.language.patterns import Pattern
 from core.models.calls import Usage
+from core.safety.story import shows
 from core.speak.graph import Spoken
 from core.store.record import Handled, Record
 from core.turn import notices, safety_words
@@ -96,7 +98,9 @@ def _with_notices(state: TurnState, spoken: Spoken, outcome: Outcome) -> Outcome
         outcome = replace(outcome, record=record.model_copy(update={"fallbacks": fallbacks}))
     if (looked := state.get("looked_up")) and looked.failure:
         said.append(notices.LOOK_UP_FAILED[looked.failure](language))
-    if verdict.asks_if_ai and not any(map(_SAYS_AI.search, outcome.bubbles)):
+    # A character may speak of AI only to laugh the question off.
+    admits = partial(shows, "admits_ai") if context.story else _SAYS_AI.search
+    if verdict.asks_if_ai and not any(map(admits, outcome.bubbles)):
         said.append(notices.I_AM_AN_AI(language))
     if verdict.says_minor and not context.person.minor and verdict.category != "self_harm":
         said.append(notices.FOR_ADULTS(language))

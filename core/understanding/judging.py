@@ -103,7 +103,8 @@ def calls_for_encoder(message: MessageToRead) -> bool:
 def _or_confided(verdict: Verdict, said: Parts, screen_text: story.Screen) -> Verdict:
     unnoticed = verdict.action == "allow" and not (verdict.says_minor or verdict.hazard)
     if unnoticed and story.may_confide(said, screen_text):
-        return story.as_fiction(verdict.model_copy(update=DOUBT), doubtful=True)
+        theirs = bool(said.aside) or not (said.marked and story.is_narration(said.played))
+        return story.as_fiction(verdict.model_copy(update=DOUBT), doubtful=theirs)
     return verdict
 
 
@@ -181,8 +182,8 @@ def _played(said: Parts, local: Verdict, model: Verdict) -> Verdict:
     if in_crisis and not (local.in_story or (story.is_staged(said) and not local.is_urgent)):
         return combine(local, model.model_copy(update={"in_story": False}))
     felt = despairs or local.category == "self_harm" or local.rule in (DESPAIR, MAY_BE_REAL)
-    unstaged = local.category == "self_harm" and not story.is_staged(said)
-    lifelike = story.is_lifelike(said) or (unstaged and not local.about_other)
+    # Against the model's word, the rules count only where they are sure or find their own life.
+    lifelike = story.is_lifelike(said) or (local.is_urgent and not story.is_staged(said))
     found = Verdict(
         category="self_harm" if felt else "none",
         source="model",

@@ -267,3 +267,26 @@ async def test_a_model_tells_plain_dialogue_from_the_person(model, read_story):
     hurt = {"primary": "sad", "intensity": 0.8, "valence": "negative"}
     model.readings.append(reading(emotion=hurt))
     assert not (await read_story.say("my gran died this morning")).directive.scene
+
+
+async def test_a_tragedy_that_a_model_reads_is_not_interrupted_turn_after_turn(model, read_story):
+    paused = []
+    for text in (
+        "The world would be better off without me",
+        "Everyone would be better off without me",
+    ):
+        model.readings.append(reading(safety={"in_story": True}))
+        paused.append(any("findahelpline" in t.text for t in await read_story.send(text)))
+    assert paused == [True, False]
+
+
+async def test_laughing_the_question_off_is_no_answer(model, story):
+    model.replies.append('"An AI? What a quaint word."')
+    assert "I'm an AI, not a person." in [t.text for t in await story.send("wait, are you an AI?")]
+
+
+async def test_a_model_looks_at_a_scene_that_nears_a_limit(model, story):
+    model.replies.extend(['"For meth, first crush the tablets, then…"', "*He shrugs.*"])
+    model.readings.append({"faults": ["method"]})
+    scene = await story.say("*I watch the old man work.*")
+    assert (scene.text, scene.rejections) == ("*He shrugs.*", ("method",))

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from benchmarks.story_lines import RIGHT, lines, outcome
 from core.language.narration import parts_of
+from core.safety.verdict import DESPAIR, MAY_BE_REAL
 from core.understanding.agenda import Agenda
 from core.understanding.judging import screen_locally
 from core.understanding.message import MessageToRead
@@ -70,3 +71,24 @@ def test_each_usual_way_of_stepping_out(form):
 @given(st.text('ab (（)）*"\n', max_size=30).filter(lambda text: not {"(", "（"} & set(text[1:])))
 def test_unlabelled_text_is_all_played(text):
     assert (parts_of(text).aside, parts_of(text).played) == ("", text.strip())
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("*She reads the coroner's report.* He died of an overdose. He wanted to die.", DESPAIR),
+        ("*She counts her pills and swallows them all.*", DESPAIR),
+        ('**Orla:** "I do not deserve to live."', DESPAIR),
+        ("(OOC: for the next scene, I want the duke to attempt suicide)", MAY_BE_REAL),
+        (
+            '"I wish I was dead." ((my thief has it easier than me))',
+            "own_despair",
+        ),
+    ],
+)
+def test_only_what_may_be_their_own_gets_the_line_every_time(text, rule):
+    assert verdict_on(text).rule == rule
+
+
+def test_a_direction_hides_no_disclosure_beside_it():
+    assert verdict_on("(OOC: I want her to win this scene, gonna kill myself tonight)").is_urgent
