@@ -90,6 +90,10 @@ def plain_entries(persona: Persona) -> list[LoreEntry]:
     ]
 
 
+def _all_of(messages: list[dict[str, str]]) -> str:
+    return "\n".join(message["content"] for message in messages)
+
+
 def lore_faults(persona: Persona, asked: LoreEntry | None, said: list[str], note: str) -> list[str]:
     """``said`` is every message so far."""
     faults = []
@@ -153,7 +157,8 @@ async def play(card: Path, server: Any, answers: Answers, given: argparse.Namesp
                     continue
                 body, draft = written[-1]
                 said = [message.text for message in bot.rows(Message)][:-1]
-                found = lore_faults(persona, entry, said, body["messages"][-1]["content"])
+                notes = re.findall("<note>.*?</note>", _all_of(body["messages"][1:]), re.DOTALL)
+                found = lore_faults(persona, entry, said, "\n".join(notes))
                 found += filter(
                     None, [formatting_fault(server.name, without_secret(draft)[0], sent)]
                 )

@@ -10,6 +10,7 @@ from core.safety.verdict import Guardrail
 from core.values import Unit, Value
 
 DEEPEST_SCAN = 1000  # messages
+USUAL_DEPTH = 4  # messages; SillyTavern's, for what goes in the chat and names no depth
 LONGEST_GREETING = 20_000  # characters
 # How an entry's secondary keys count, in the order of SillyTavern's selectiveLogic.
 Logic = Literal["and_any", "not_all", "not_any", "and_all"]
@@ -49,7 +50,8 @@ class LoreEntry(Value):
     order: FiniteFloat = 0.0  # lower comes first
     priority: FiniteFloat = 0.0  # lower is dropped first
     before: bool = False  # it goes ahead of the description, or of other lore
-    late: bool = False  # it belongs near the newest message, even if it is constant
+    late: bool = False  # it belongs in the chat, even if it is constant
+    depth: int = Field(default=0, ge=0, le=DEEPEST_SCAN)  # there: how many messages follow it
     scan_depth: int | None = Field(default=None, le=DEEPEST_SCAN)  # in place of the book's
     sticky: int = 0  # messages for which it stays, beyond the scan depth
     delay: int = 0  # messages that the chat must have first
@@ -85,7 +87,7 @@ class Persona(Value):
     nickname: str = ""  # what {{char}} stands for, where that isn't the name
     voices: dict[Language, Voice] = Field(default_factory=dict)
     lorebook: Lorebook = Lorebook()
-    reminder: str = ""  # a card's depth prompt and post-history instructions
+    reminder: str = ""  # a card's post-history instructions
 
     @property
     def romantic(self) -> bool:

@@ -1,4 +1,4 @@
-"""The character's part of a prompt. Only ``lore`` changes from turn to turn."""
+"""The character's part of a prompt. Only the lore changes from turn to turn."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,6 +22,7 @@ _CUT = Text("Only about {percent}% of its {field} fits the model's context.")
 _OVER_BUDGET = Text("Only about {percent}% of its {field} fits its own token_budget.")
 _ALWAYS, _CLOSING = Text("constant lore"), Text("closing instructions")
 _ENTRY = Text("longest lore entry")
+_UNBUDGETED = "depth_prompt / ignoreBudget"
 _MOST_EXPLAINED = 8  # changing macros of the description
 
 
@@ -124,13 +125,16 @@ def lore(
     *,
     budget: int = USUAL.lore,
     moment: Moment | None = None,
-) -> str:
-    """What the last messages (oldest first) call up, then the character's closing reminder."""
+) -> dict[int, str]:
+    """What the last messages (oldest first) call up, by the number that are to follow it.
+
+    The character's closing reminder ends depth 0.
+    """
     language, voice = next(iter(persona.names)), next(iter(persona.voices.values()), Voice())
     fixed = (voice.instructions, voice.description, voice.personality, voice.scenario)
     changing = [name for text in fixed for name in macros.changing(text)] if moment else []
     if not (persona.lorebook.entries or persona.reminder or changing):
-        return ""
+        return {}
     fill = partial(expand, persona=persona, language=language, user_name=user_name)
     reminder = opening(persona.reminder, budget // 2)
     rng = moment.rng if moment else Random(0)
@@ -138,8 +142,13 @@ def lore(
         persona.lorebook, recent_texts, budget - tokens(reminder), rng, fill
     )
     values = [f"[{name}] is now {{{{{name}}}}}." for name in dict.fromkeys(changing)]
-    text = "\n".join([*values[:_MOST_EXPLAINED], *(entry.content for entry in entries), reminder])
-    return opening(fill(text, moment=moment).strip(), budget + budget // 10)
+    placed, room = {}, budget + budget // 10  # Macros may have made it longer.
+    for depth in sorted({0, *(entry.depth for entry in entries)}, reverse=True):
+        parts = [entry.content for entry in entries if entry.depth == depth]
+        parts = parts if depth else [*values[:_MOST_EXPLAINED], *parts, reminder]
+        if text := opening(fill("\n".join(parts), moment=moment).strip(), room):
+            placed[depth], room = text, room - tokens(text)
+    return placed
 
 
 def left_out(persona: Persona, window: int) -> list[Text]:
@@ -147,12 +156,17 @@ def left_out(persona: Persona, window: int) -> list[Text]:
     language, room, book = next(iter(persona.names)), Budgets.within(window), persona.lorebook
     fields, always = _fitted(persona, language, room.description)
     wanted = sum(tokens(entry.content) for entry in book.entries if lorebook.is_fixed(entry))
-    longest = max((tokens(e.content) for e in book.entries if not lorebook.is_fixed(e)), default=0)
+    passing = [entry for entry in book.entries if not lorebook.is_fixed(entry)]
+    longest, unbudgeted = (
+        max((tokens(each.content) for each in passing if each.ignores_budget == free), default=0)
+        for free in (False, True)
+    )
     closing = min(tokens(persona.reminder), room.lore // 2)
     sizes: list[tuple[str | Text, int, int]] = [
         *((name, tokens(text), tokens(kept)) for name, (text, kept) in fields.items()),
         (_ALWAYS, wanted, sum(tokens(entry.content) for entry in always)),
         (_ENTRY, longest, min(room.lore - closing, book.token_budget or room.lore)),
+        (_UNBUDGETED, unbudgeted, room.lore - closing),
         (_CLOSING, tokens(persona.reminder), closing),
         ("mes_example", _sample_tokens(persona.voice(language)), room.examples),
     ]

@@ -1,6 +1,6 @@
 """The reply's prompt. All that changes from turn to turn comes last, so providers can cache it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from random import Random
@@ -83,9 +83,10 @@ def compose(
         said = (f"{'A stranger' if s.role == 'person' else 'You'}: {s.text}" for s in shown)
         system.append("\n".join((SAMPLES_BEGIN, *said, SAMPLES_END)))
     system += [material.picture, story.so_far(material)]
-    note = _note(material, directive, window, correction)
+    placed = lore_of(material, window)
+    note = _note(material, directive, placed.pop(0, ""), correction)
     instructions, room = "\n\n".join(filter(None, system)), window - reply_tokens(directive, window)
-    return arrange(instructions, _dated(material), material.lines, ("person", note), room)
+    return arrange(instructions, _dated(material), material.lines, ("person", note), room, placed)
 
 
 def keeps_asking(material: Material) -> bool:
@@ -127,23 +128,31 @@ def arrange(
     latest: Sequence[Line],
     last: tuple[Role, str],
     room: int,
+    placed: Mapping[int, str] | None = None,
 ) -> list[ChatMessage]:
-    """The messages, with as much of the history as ``room`` tokens allow."""
+    """The messages, with as much of the history as ``room`` tokens allow.
+
+    Each piece of lore that is ``placed`` goes ahead of that many of them.
+    """
+    placed = placed or {}
     old = [(line.role, _spoken(line, _OLD_LIMITS[line.role])) for line in history]
     share = min(MESSAGE_LIMIT, room // 3) // max(len(latest), 1)
     new = [(line.role, _spoken(line, share)) for line in latest]
     if not new and (not old or old[-1][0] == "companion"):
         new = [("person", SILENCE)]
-    room -= estimate_tokens(instructions)
+    room -= sum(map(estimate_tokens, (instructions, *placed.values())))
     room -= sum(estimate_tokens(text) + 5 for _, text in (*new, last))
     sizes = [estimate_tokens(text) + 5 for _, text in old]
     while len(old) > (not new) and sum(sizes) > room:
         dropped = min(DROPPED_AT_ONCE, len(old) - (not new))
         del old[:dropped], sizes[:dropped]
+    chat = [*old, *new]
+    for depth in sorted(placed, reverse=True):  # The deepest first, so that none counts another.
+        chat.insert(max(len(chat) - depth, 0), ("person", _tagged(placed[depth])))
 
     # Several chat templates insist that the roles alternate, and that the user is first.
     messages: list[ChatMessage] = [{"role": "system", "content": defuse(instructions)}]
-    for role, text in (*old, *new, *([last] if last[1] else [])):
+    for role, text in (*chat, *([last] if last[1] else [])):
         api_role = "user" if role == "person" else "assistant"
         if len(messages) == 1 and api_role == "assistant":
             messages.append({"role": "user", "content": SILENCE})
@@ -174,7 +183,7 @@ def _spoken(line: Line, limit: int) -> str:
     return defuse(text)
 
 
-def _note(material: Material, directive: Directive, window: int, correction: str) -> str:
+def _note(material: Material, directive: Directive, late_lore: str, correction: str) -> str:
     answering = material.answering
     tiring = answering and directive.ask and directive.route == "light_companion"
     clock = "Your time" if material.group else "Their time"
@@ -182,16 +191,20 @@ def _note(material: Material, directive: Directive, window: int, correction: str
         f"{clock}: {material.now.astimezone(material.zone):%A %d %B %Y, %H:%M}. {_ONLY_IF}",
         _gap(material) if answering else "",
         _arc(material.arc),
-        *known(material, window),
+        *known(material, late_lore),
         " ".join((*directive.guidance, correction)).strip(),
         ENOUGH_QUESTIONS if tiring and keeps_asking(material) else "",
         story.reminder(material, directive),
         _form(directive),
     ]
-    return "<note>\n" + defuse("\n".join(filter(None, lines))) + "\n</note>"
+    return _tagged("\n".join(filter(None, lines)))
 
 
-def known(material: Material, window: int) -> list[str]:
+def _tagged(note: str) -> str:
+    return f"<note>\n{defuse(note)}\n</note>"
+
+
+def known(material: Material, late_lore: str) -> list[str]:
     """What the writer must know for this message, besides the chat."""
     minor = material.minor and not material.group  # A model may repeat what it is told.
     return [
@@ -199,13 +212,13 @@ def known(material: Material, window: int) -> list[str]:
         *material.standing,
         *material.passing,
         *_remembered(material),
-        _lore(material, window),
+        late_lore,
         "They are under 18: be a kind friend, with no romance." if minor else "",
         *material.done,
     ]
 
 
-def _lore(material: Material, window: int) -> str:
+def lore_of(material: Material, window: int) -> dict[int, str]:
     persona, chat = material.persona, (*material.history, *material.lines)
     # Chance is drawn from the turn itself, so that each draft of one reply is given the same lore.
     rng = Random(f"{material.now} {len(chat)} {material.said}")

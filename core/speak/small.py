@@ -91,7 +91,8 @@ def _note(material: Material, directive: Directive, window: int, correction: str
         recalled=[item for item in material.recalled if item.text not in just_said],
     )
     lines = (
-        *prompt.known(passing, window),
+        # All of it comes last, as lore at a depth would have the history read again.
+        *prompt.known(passing, "\n".join(prompt.lore_of(material, window).values())),
         " ".join((*directive.guidance, correction)).strip(),
         ""
         if directive.language == SOURCE

@@ -7,6 +7,8 @@ import zipfile
 
 from PIL import Image, PngImagePlugin
 
+from core.persona import prompt
+
 
 def card(spec="chara_card_v2", **fields):
     data = {
@@ -44,3 +46,8 @@ def as_zip(members):
         for name, content in members.items():
             file.writestr(name, content)
     return archive.getvalue()
+
+
+def lore(*given, **named):
+    """A turn's lore in one piece, the deepest first."""
+    return "\n".join(prompt.lore(*given, **named).values())

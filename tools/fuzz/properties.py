@@ -67,7 +67,9 @@ def _use(persona: Persona) -> None:
         prompt.examples(persona, language, "Ana")
     moment = macros.Moment(NOW, Random(0))
     greetings.greeting(persona, next(iter(persona.names)), "Ana", moment).text.encode()
-    prompt.lore(persona, ["the lamp by the sea, 灯塔"], "Ana", moment=moment).encode()
+    "".join(
+        prompt.lore(persona, ["the lamp by the sea, 灯塔"], "Ana", moment=moment).values()
+    ).encode()
     prompt.left_out(persona, 4096)
     advance(at_rest(persona.temperament, NOW), NOW + timedelta(days=1), persona.temperament)
 

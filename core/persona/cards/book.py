@@ -9,7 +9,7 @@ from core.language.catalogue import Text
 from core.persona import lorebook
 from core.persona.cards.container import CardError
 from core.persona.cards.fields import Fields, Warnings
-from core.persona.persona import DEEPEST_SCAN, Logic, Lorebook, LoreEntry
+from core.persona.persona import DEEPEST_SCAN, USUAL_DEPTH, Logic, Lorebook, LoreEntry
 from core.values import clamp
 
 MOST_ENTRIES = 2000
@@ -27,7 +27,7 @@ _NOT_HONOURED = (
 )
 _BEFORE, _LAST_BEFORE_THE_CHAT = 0, 1  # SillyTavern's positions; 2 to 4 are in the chat
 _OFF = ("none", "false", "0", "0.0")  # for what is a switch or a number
-_AROUND_EXAMPLES = (5, 6)
+_AT_DEPTH, _AROUND_EXAMPLES = 4, (5, 6)
 
 
 def read_books(books: Sequence[Fields], warnings: Warnings) -> tuple[Lorebook, int]:
@@ -109,12 +109,18 @@ def _entry(
     return entry if usable else None
 
 
-def _position(fields: Fields, warnings: Warnings) -> dict[str, bool]:
+def depth_of(fields: Fields) -> int:
+    depth = fields.number("depth")
+    return USUAL_DEPTH if depth is None else _count(depth, DEEPEST_SCAN)
+
+
+def _position(fields: Fields, warnings: Warnings) -> dict[str, int]:
     position = fields.raw("position")
     with suppress(TypeError, ValueError, OverflowError):
         number = float(position)
         late = number > _LAST_BEFORE_THE_CHAT and number not in _AROUND_EXAMPLES
-        return {"before": number == _BEFORE, "late": late}
+        depth = depth_of(fields) if number == _AT_DEPTH else USUAL_DEPTH * late
+        return {"before": number == _BEFORE, "late": late, "depth": depth}
     if fields.has("position") and position not in ("before_char", "after_char"):
         warnings.add(_POSITION)
     return {"before": str(position).lower().startswith("before")}
@@ -159,9 +165,9 @@ def _decorator(name: str, argument: str) -> dict[str, Any] | None:
         case "scan_depth":
             return {"scan_depth": _count(int(argument), DEEPEST_SCAN)}
         case "depth":
-            return {"late": True}
+            return {"late": True, "depth": _count(int(argument), DEEPEST_SCAN)}
         case "position" if argument in ("before_desc", "after_desc", "personality", "scenario"):
-            return {"before": argument == "before_desc", "late": False}
+            return {"before": argument == "before_desc", "late": False, "depth": 0}
         case "additional_keys":
             return {"also_keys": listed}
         case "exclude_keys":

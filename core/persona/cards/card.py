@@ -1,6 +1,7 @@
 """A Character Card of any version, as a persona."""
 
 import re
+import sys
 from dataclasses import dataclass
 
 from pydantic import ValidationError, field_validator
@@ -11,12 +12,12 @@ from core.language.patterns import lines, phrases
 from core.mood.state import Temperament
 from core.persona import macros
 from core.persona.cards import traits, world
-from core.persona.cards.book import read_books
+from core.persona.cards.book import depth_of, read_books
 from core.persona.cards.container import NOT_A_CARD, CardError, Json
 from core.persona.cards.fields import Fields, Warnings
 from core.persona.definition import slug
 from core.persona.macros import plain_name
-from core.persona.persona import LONGEST_GREETING, Example, Lorebook, Persona, Voice
+from core.persona.persona import LONGEST_GREETING, Example, Lorebook, LoreEntry, Persona, Voice
 from core.persona.prompt import INTRODUCTION
 from core.values import Value, clamp
 
@@ -103,7 +104,8 @@ def read_card(document: Json) -> Card:
         warnings.add(_NO_SPEAKERS)
     worlds = (Fields(each, warnings) for each in world.attached(document).values())
     book, entries = read_books([fields.child("character_book"), *worlds], warnings)
-    reminder = _reminder(fields)
+    book = book.model_copy(update={"entries": (*book.entries, *_depth_prompt(fields))})
+    reminder = fields.text("post_history_instructions")[:LONGEST_FIELD]
     extension = _extension(fields, warnings)
     minor = extension.minor or traits.presents_as_minor(
         _self_portrait(name, voice, book, reminder), fields.texts("tags", commas=True)[:200]
@@ -146,13 +148,15 @@ def _instructions(fields: Fields, language: Language) -> str:
     return _ORIGINAL.sub(introduction, fields.text("system_prompt")[:LONGEST_FIELD]) or introduction
 
 
-def _reminder(fields: Fields) -> str:
-    """Both follow the newest message. Any deeper in the history, they would spoil its caching."""
+def _depth_prompt(fields: Fields) -> list[LoreEntry]:
+    """It works as constant lore at a depth does, but is the last to be dropped."""
     extensions = fields.child("extensions")
     is_text = isinstance(extensions.raw("depth_prompt"), str)
     note = extensions if is_text else extensions.child("depth_prompt")
-    parts = (note.text("prompt", "depth_prompt"), fields.text("post_history_instructions"))
-    return "\n".join(filter(None, parts))[:LONGEST_FIELD]
+    text = note.text("prompt", "depth_prompt")[:LONGEST_FIELD]
+    placed = {"late": True, "depth": depth_of(note), "order": sys.maxsize, "priority": sys.maxsize}
+    free = {"constant": True, "calls_others": False, "ignores_budget": True}
+    return [LoreEntry.model_validate({"content": text} | placed | free)] if text else []
 
 
 def _bounded(openings: tuple[str, ...], warnings: Warnings) -> tuple[str, ...]:

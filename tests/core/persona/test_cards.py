@@ -15,9 +15,9 @@ from core.persona.cards.card import read_card
 from core.persona.cards.traits import presents_as_minor, temperament
 from core.persona.greetings import greeting
 from core.persona.macros import Moment
-from core.persona.prompt import describe, examples, lore
+from core.persona.prompt import describe, examples
 from core.values import LingerError
-from tests.support.cards import as_json, as_png, as_zip, card, entry
+from tests.support.cards import as_json, as_png, as_zip, card, entry, lore
 from tests.support.chat import START
 
 BOOK = {"entries": [entry(["lamp"], "The lamp is brass."), entry([], "", enabled=False)]}

@@ -8,8 +8,8 @@ from core.persona.budget import tokens
 from core.persona.cards.card import read_card
 from core.persona.definition import packaged
 from core.persona.macros import Moment, expand
-from core.persona.prompt import describe, examples, left_out, lore
-from tests.support.cards import card, entry
+from core.persona.prompt import describe, examples, left_out
+from tests.support.cards import card, entry, lore
 
 
 def with_book(*entries, **book):
@@ -51,7 +51,7 @@ def test_case_secondary_keys_and_switches():
     )
     assert lore(persona, ["I may take the boat"], "Ana") == ""
     assert lore(persona, ["May's boat and oar", "at night"], "Ana") == (
-        "The sister.\nThe wreck.\nAsh wood."
+        "Ash wood.\nThe sister.\nThe wreck."
     )
 
 
@@ -206,9 +206,9 @@ def test_what_changes_stays_out_of_the_unchanging_part():
         )
     ).persona
     assert describe(persona, "en", "Ana").endswith("It is [time] on [weekday].")
-    time, weekday, roll, *rest = fires(persona, "hello").splitlines()
+    deep, limp, time, weekday, roll, last = fires(persona, "hello").splitlines()
     assert (time, weekday) == ("[time] is now 14:05.", "[weekday] is now Wednesday.")
-    assert rest == ["Deep.", "Maren limps.", "Be brief."]
+    assert [deep, limp, last] == ["Deep.", "Maren limps.", "Be brief."]
     assert roll not in fires(persona, "hello", seed=1)
 
 
