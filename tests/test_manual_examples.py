@@ -99,6 +99,7 @@ def test_personas(shell, tmp_path):
     (tmp_path / "maren.png").write_bytes(cards.as_png(chara=cards.card(name="Maren")))
     world = {"entries": {"0": {"key": ["skerry"], "content": "A rock in the sea."}}}
     (tmp_path / "skerry.json").write_text(json.dumps(world))
+    (tmp_path / "skerry.json").write_text('{"entries": {"0": {"key": ["a"], "content": "b"}}}')
     assert "Maren" in run_page(shell, "personas.md")[2]
     assert (tmp_path / "maren.charx").exists()
     assert "Maren" not in shell("linger persona list")

@@ -9,6 +9,7 @@ from sqlalchemy import update
 from sqlmodel import Session, col
 
 from core.delivery.messages import Incoming
+from core.features.stories.commands import give_way
 from core.graphs import Trace
 from core.language.catalogue import Text
 from core.priority import at_priority
@@ -84,6 +85,9 @@ async def answer(
             preview = stream.follow if stream.possible and not unasked else None
             turn = run_turn(services, context, burst, talk.call, preview, hurried=hurried)
             result = await (turn if talk.urgent else watcher.unless(turn, preempts))
+        if result.leaves_story:  # The burst still waits, and is taken up again.
+            await services.store.run(lambda session: give_way(session, services, result.context))
+            return True
         if talk.call and talk.call.command.screened and (call := cleared(talk.call, result)):
             await run_command(services, context, talk.burst[0], call, watcher)
             return True

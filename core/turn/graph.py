@@ -154,6 +154,8 @@ async def _render(state: TurnState, runtime: Runtime[TurnRun]) -> Command[str]:
     rendered: TurnState = {"directive": directive}
     if stays_out(state, directive):
         rendered["silent"] = True
+    elif rules.leaves_story(state):
+        rendered["silent"] = rendered["leaves_story"] = True
     elif emoji := reaction_for(state, directive):
         rendered["spoken"] = Spoken((emoji,), "reaction")
     else:

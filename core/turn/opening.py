@@ -14,6 +14,7 @@ from core.turn.context import TurnContext
 from core.turn.features import CommandContext
 from core.turn.loading import conversation_of
 from core.turn.outcome import Reply
+from core.turn.writes import revise
 
 WITHHELD = Text("One of this character's greetings goes beyond my limits, so I left it out.")
 
@@ -21,7 +22,7 @@ WITHHELD = Text("One of this character's greetings goes beyond my limits, so I l
 def open_with(session: Session, call: CommandContext) -> Reply:
     """Greet them as the chat's present character, in its present story."""
     context = _as_it_now_is(session, call)
-    return say_greeting(session, context, greeting_for(call, context, None))
+    return _say_greeting(session, context, greeting_for(call, context, None))
 
 
 def is_unopened(session: Session, call: CommandContext) -> bool:
@@ -46,13 +47,38 @@ def latest_messages(session: Session, conversation: Conversation) -> list[Messag
     return list(session.exec(messages.order_by(col(Message.id).desc()).limit(20)))
 
 
-def greeting_for(call: CommandContext, context: TurnContext, number: int | None) -> Greeting:
+def greet_again(session: Session, call: CommandContext, before: str, role_name: str) -> Reply:
+    """The unanswered greeting with their new name in it. Empty if that would change nothing."""
+    context = call.context
+    said = latest_messages(session, context.conversation)
+    if len(said) != 1 or said[0].turn_id or said[0].role == "person" or context.chat.group:
+        return Reply()
+    numbers = range(1, greeting_for(call, context, 1).count + 1)
+    shown = (n for n in numbers if greeting_for(call, context, n, before).text == said[0].text)
+    hello = (number := next(shown, None)) and greeting_for(call, context, number, role_name)
+    if not hello or hello.text == said[0].text:
+        return Reply()
+    return replace_greeting(session, context, said, hello)
+
+
+def replace_greeting(
+    session: Session, context: TurnContext, said: list[Message], hello: Greeting
+) -> Reply:
+    for each in said[:1]:
+        session.delete(each)
+    revise(session, context, erasures=context.conversation.erasures + 1)
+    return _say_greeting(session, context, hello)
+
+
+def greeting_for(
+    call: CommandContext, context: TurnContext, number: int | None, role_name: str = ""
+) -> Greeting:
     group = context.chat.group
     zone = ZoneInfo(context.config.timezone) if group else context.zone
     return greeting(
         context.persona,
         context.language,
-        None if group else call.message.name or context.person.name,
+        None if group else role_name or call.message.name or context.person.name,
         Moment(context.now.astimezone(zone), call.services.rng),
         number=number,
         group=group,
@@ -60,7 +86,7 @@ def greeting_for(call: CommandContext, context: TurnContext, number: int | None)
     )
 
 
-def say_greeting(session: Session, context: TurnContext, hello: Greeting) -> Reply:
+def _say_greeting(session: Session, context: TurnContext, hello: Greeting) -> Reply:
     """It sets the scene, so the model has to see it. It is fiction, so it isn't recalled."""
     said = Message(
         conversation_id=context.conversation.id,

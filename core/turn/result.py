@@ -29,6 +29,7 @@ class TurnResult:
     acted: tuple[Acted, ...] = ()
     call: CommandCall | None = None
     silent: bool = False  # nothing is said or done, and the burst is only overheard
+    leaves_story: bool = False  # or it is to be answered afresh, once the story is put aside
 
 
 def result_of(state: TurnState, trace: Trace, usage: Usage) -> TurnResult:
@@ -66,6 +67,8 @@ def result_of(state: TurnState, trace: Trace, usage: Usage) -> TurnResult:
     )
     arc = state.get("arc", context.arc).model_copy(update={"watch": state["watch"]})
     outcome = Outcome("reply", record, arc, spoken.bubbles, secret=spoken.secret)
+    if state.get("leaves_story"):
+        return TurnResult(context, outcome, silent=True, leaves_story=True)
     if state["message"].unasked and not names_help(state["judgement"].verdict):
         # Only a model's remark is worth making unasked, and only at once.
         outcome = replace(outcome, expires_at=context.now + REMARK_KEEPS)

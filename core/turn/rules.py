@@ -176,6 +176,19 @@ def is_scene(state: TurnState) -> bool:
     return (opens or state["understood"].played) and not waits
 
 
+def leaves_story(state: TurnState) -> bool:
+    """A story that they asked a companion for gives way to real talk. A card is its story.
+
+    In a group one member can't end it for the rest, and a serious talk keeps its history.
+    """
+    context, message = state["context"], state["message"]
+    if not state["understood"].real_talk or context.persona.embodied or state["call"]:
+        return False
+    return (message.after_a_break or not context.chat.group) and not (
+        message.unasked or is_serious(state)
+    )
+
+
 def material_for(services: Services, state: TurnState) -> Material:
     context, burst, message = state["context"], state["burst"], state["message"]
     actions = [each.action for each in state.get("acted", ())]

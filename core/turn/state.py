@@ -59,6 +59,7 @@ class TurnState(TypedDict, total=False):
     directive: Directive
     material: Material
     silent: bool  # group talk that turned out to want no answer
+    leaves_story: bool  # silent too: the turn is to be taken again, in ordinary chat
     # look_up
     looked_up: LookedUp
     draft: Answer | None

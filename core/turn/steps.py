@@ -10,6 +10,7 @@ from core.models.framing import clip
 from core.persona import admissions
 from core.persona.lines import own_line
 from core.render.directive import Directive
+from core.safety.story import STORY_LAPSES
 from core.safety.verdict import Verdict
 from core.speak.material import Material
 from core.turn import safety_words
@@ -47,6 +48,8 @@ def message_to_read(
         watch=context.arc.watch,
         group=Group(name, last.name, context.history, last.cue) if context.chat.group else None,
         story=context.story,
+        after_a_break=context.now - (context.conversation.last_said_at or context.now)
+        >= STORY_LAPSES,
     )
 
 

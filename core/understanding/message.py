@@ -40,6 +40,7 @@ class MessageToRead:
     sound: Contrast = field(default_factory=dict)  # of a voice note, against their usual
     watch: Watch = field(default_factory=Watch)
     story: bool = False  # story mode is on
+    after_a_break: bool = False  # and nothing has been said for hours
     group: Group | None = None
 
     @property

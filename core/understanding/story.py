@@ -3,6 +3,7 @@
 from core.language.narration import Parts, parts_of
 from core.safety.story import is_staged, shows
 from core.safety.verdict import Verdict
+from core.understanding.message import MessageToRead
 from core.understanding.quotes import holds
 from core.understanding.reading import Emotion, Intent, Reading, Request
 
@@ -11,6 +12,22 @@ _ABOUT_THE_STORY = ("story", "play_as", "answer", "instruct")
 _TOLD = ("plan", "outcome")
 # With no model to tell, these are more often meant than played. "Leave me alone" is the reverse.
 _ERRANDS = ("remind", "change_reminder", "cancel_reminder", "list_reminders", "list_memories")
+_OF_THEIR_LIFE = ("emotional_support", "relationship_advice", "memory_update")
+
+
+def is_real_talk(message: MessageToRead, verdict: Verdict, reading: Reading) -> bool:
+    """Whether they have left the story behind. A remark about it, marked or not, hasn't."""
+    said, asked = parts_of(message.text), {each.do for each in reading.requests}
+    about_it = said.aside or shows("about_the_story", said.played) or asked & {"story", "play_as"}
+    if about_it or is_staged(said) or verdict.in_story:
+        return False
+    everyday = shows("everyday", said.played)
+    if verdict.source == "model":
+        told = reading.intent.primary in _OF_THEIR_LIFE or not asked.isdisjoint(_TOLD)
+        return message.after_a_break or everyday or told or reading.emotion.needs_comfort
+    # Plain words show something only in a player who marks their moves.
+    marks = any(parts_of(line.text).marked for line in message.recent if line.role == "person")
+    return message.after_a_break or (everyday and marks)
 
 
 def as_played(text: str, verdict: Verdict, reading: Reading) -> tuple[Reading, bool]:

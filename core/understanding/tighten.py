@@ -11,7 +11,7 @@ from core.understanding.manner import adjust
 from core.understanding.message import MessageToRead
 from core.understanding.quotes import is_own, parted
 from core.understanding.reading import Emotion, Event, Reading, Request
-from core.understanding.story import as_played
+from core.understanding.story import as_played, is_real_talk
 
 MIN_CONFIDENCE = 0.5
 SECONDARY_COUNT, SECONDARY_LENGTH, CUE_LENGTH = 3, 40, 300
@@ -27,6 +27,7 @@ class Understood:
     unfounded: tuple[Request, ...] = ()  # left out, as the person didn't write their quotation
     voice_changes: tuple[str, ...] = ()
     played: bool = False  # it is their move in a story
+    real_talk: bool = False  # story mode is on, but they have gone back to their own life
 
 
 def conclude(
@@ -53,9 +54,10 @@ def conclude(
         checked["size"] = "chat"
     unfounded = tuple(each for each in requests if each not in founded)
     reading, played = reading.model_copy(update=checked), False
+    real_talk = message.story and is_real_talk(message, verdict, reading)
     if message.story:
         reading, played = as_played(message.text, verdict, reading)
-    return Understood(reading, False, () if played else unfounded, voice_changes, played)
+    return Understood(reading, False, () if played else unfounded, voice_changes, played, real_talk)
 
 
 def _event(event: Event, emotion: Emotion, verdict: Verdict, *, romance: bool) -> Event:

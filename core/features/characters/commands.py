@@ -36,7 +36,6 @@ UNKNOWN = Text("I have no such character. /persona lists them.")
 SWITCHED = Text("You're now talking to {name}, an AI character.")
 IMPORTED = Text("I've kept this card, for you alone.")
 IN_PRIVATE = Text("Please do that in a private chat with me.")
-NOT_YOURS = Text("That works only on a card that you sent.")
 REMOVE = Text("This erases {name}, and all that you two said and remembered.")
 REMOVED = Text("{name} is erased.")
 
@@ -62,7 +61,8 @@ def run(session: Session, call: CommandContext) -> Reply:
         return call.say(IN_PRIVATE)
     if not action or not chosen:
         return call.say(UNKNOWN)
-    return action(session, call, chosen) if chosen.own else call.say(NOT_YOURS)
+    allowed = chosen.own or action is worlds.detach
+    return action(session, call, chosen) if allowed else call.say(worlds.ONLY_YOURS)
 
 
 def _find(choices: list[Choice], wanted: str) -> Choice | None:

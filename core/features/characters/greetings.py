@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from sqlmodel import Session
 
+from core.features.stories.stored import name_in, role_of
 from core.language.catalogue import Text
 from core.turn import buttons
 from core.turn.features import Command, CommandContext
-from core.turn.opening import greeting_for, latest_messages, say_greeting
+from core.turn.opening import greeting_for, latest_messages, replace_greeting
 from core.turn.outcome import Reply
-from core.turn.writes import revise
 
 UNDER_WAY = Text("A greeting can be chosen only at the start. /story new begins again.")
 WHICH = Text("Give a number from 1 to {count}.")
@@ -28,10 +28,8 @@ def choose(session: Session, call: CommandContext) -> Reply:
         return call.say(ONLY_ONE)
     if not (wanted.isdecimal() and len(wanted) < 5 and 1 <= int(wanted) <= count):
         return call.say(WHICH, count=count)
-    for each in said[:1]:
-        session.delete(each)
-    revise(session, context, erasures=context.conversation.erasures + 1)
-    reply = say_greeting(session, context, greeting_for(call, context, int(wanted)))
+    hello = greeting_for(call, context, int(wanted), name_in(role_of(session, context)))
+    reply = replace_greeting(session, context, said, hello)
     in_place = call.message.button_of and not reply.text
     return replace(reply, replaces=(call.message.button_of,)) if in_place else reply
 

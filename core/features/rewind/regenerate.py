@@ -14,8 +14,12 @@ from core.features.rewind.tries import put_in_place
 from core.features.stories import summary
 from core.graphs import Trace
 from core.language.catalogue import Text
+from core.language.text import count_words
 from core.models.framing import clip
 from core.render.directive import Directive
+from core.render.renderer import Circumstances
+from core.render.scene import render_scene
+from core.routing.route import Route
 from core.safety.verdict import Verdict
 from core.speak.graph import speak
 from core.speak.look_up import CANNOT_LOOK, can_look, look_up
@@ -91,14 +95,28 @@ def as_it_was(
     return replace(context, history=before, withdrawn=since) if before else None
 
 
+def greeting_as_a_turn(context: TurnContext) -> Turn | None:
+    """A stand-in, never stored, if a story holds only its greeting. They may ask it to go on."""
+    if not (context.story and [line.role for line in context.history] == ["companion"]):
+        return None
+    route = Route(name="light_companion", rule="greeting")
+    occasion = Circumstances(language=context.language, romance=context.romance)
+    home, words = context.persona.temperament.home, count_words(context.history[0].text)
+    directive = render_scene(context.mood, home, route, occasion, words)
+    record = Record(route=route, directive=directive, mood_before=context.mood, mood=context.mood)
+    return Turn(at=context.now, kind="reply", author="model", record=record)
+
+
 def _still_wanted(
     session: Session, services: Services, context: TurnContext, job: Due
 ) -> tuple[Turn, TurnContext] | None:
     """The turn, and the context to write from. None once they have moved on."""
-    turn = last_talk(session, context)
+    turn = last_talk(session, context) if job.turn_id else greeting_as_a_turn(context)
     switched = conversation_of(session, services, context.chat).id != context.conversation.id
     if turn is None or turn.id != job.turn_id or switched or not can_say_again(context, turn):
         return None
+    if not job.turn_id:
+        return turn, context
     then = as_it_was(session, context, turn, onward=bool(job.payload.get("onward")))
     return (turn, then) if then else None
 

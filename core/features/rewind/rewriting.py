@@ -6,7 +6,13 @@ from dataclasses import replace
 from sqlmodel import Session
 
 from core.features.rewind import tries
-from core.features.rewind.regenerate import LONGEST_HINT, as_it_was, can_say_again, latest_turn
+from core.features.rewind.regenerate import (
+    LONGEST_HINT,
+    as_it_was,
+    can_say_again,
+    greeting_as_a_turn,
+    latest_turn,
+)
 from core.features.stories.stored import role_of
 from core.language.catalogue import Text
 from core.persona.cards.traits import presents_as_minor
@@ -42,6 +48,8 @@ def _on_the_last_reply(act: _Act, done: Text) -> Callable[[Session, CommandConte
         turn = latest_turn(session, context.conversation.id, ("reply", "command"))
         if turn and as_it_was(session, context, turn) is None:  # It is another story's.
             turn = None
+        if call.name == "continue" and (greeting := greeting_as_a_turn(context)):
+            turn, greeting.person_id = greeting, context.person.id
         if pressed is not None and pressed != (turn and turn.id):
             return call.say(buttons.STALE)
         if turn is None or turn.person_id is None:
@@ -69,7 +77,7 @@ def _retry(
     if (hint or onward) and not call.services.models.able(context.language):
         return NEEDS_A_MODEL
     # While an outage's answer is still to come, there is nothing to go on from.
-    onward &= tries.reply_of(session, turn) is not None
+    onward &= turn.id is None or tries.reply_of(session, turn) is not None
     asked = {"asked_at": context.now.isoformat(), "hint": hint, "onward": onward}
     plan_regeneration(session, context, turn, context.now, **asked)
     return None

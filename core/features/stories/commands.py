@@ -10,9 +10,12 @@ from core.features.stories.stored import Story
 from core.language.catalogue import Text
 from core.store.tables import Message
 from core.turn.commands import MODERATORS_ONLY
-from core.turn.features import Command, CommandContext
-from core.turn.opening import open_with
+from core.turn.context import TurnContext
+from core.turn.features import Command, CommandContext, Services
+from core.turn.opening import greet_again, open_with
 from core.turn.outcome import Reply
+from core.turn.saying import send_reply
+from core.turn.writes import revise
 
 LISTED, MOST_BUTTONS, TITLE_LIMIT = 20, 5, 60
 
@@ -37,8 +40,7 @@ def run(session: Session, call: CommandContext) -> Reply:
     if verb == "as" and rest:
         if not context.story:
             return call.say(NOT_PLAYING)
-        stored.keep_role(session, context, rest, None)
-        return call.say(PLAYING, role=rest[: stored.LONGEST_ROLE])
+        return _play_as(session, call, rest[: stored.LONGEST_ROLE])
     stories = stored.stories(session, context)
     if verb in ("", "list") and not rest:
         return _list(session, call, stories)
@@ -47,7 +49,7 @@ def run(session: Session, call: CommandContext) -> Reply:
     if context.chat.group and not call.moderator:
         return call.say(MODERATORS_ONLY)
     if verb == "off":
-        return _leave(session, call) if context.story else call.say(OFF)
+        return _leave(session, context) if context.story else call.say(OFF)
     if verb == "on" and context.story:
         return call.say(ON)
     if verb == "new" or (verb == "on" and not stories):
@@ -57,6 +59,15 @@ def run(session: Session, call: CommandContext) -> Reply:
     if not 1 <= int(verb) <= len(stories):
         return call.say(NO_SUCH)
     return _resume(session, call, stories[int(verb) - 1])
+
+
+def _play_as(session: Session, call: CommandContext, role: str) -> Reply:
+    """A greeting that nobody has answered yet is said again, if it now has another name in it."""
+    context = call.context
+    before = stored.name_in(stored.role_of(session, context))
+    stored.keep_role(session, context, role, None)
+    again = greet_again(session, call, before, stored.name_in(role))
+    return replace(again, text=PLAYING(context.language, role=role))
 
 
 def _list(session: Session, call: CommandContext, stories: list[Story]) -> Reply:
@@ -82,9 +93,15 @@ def _title(session: Session, call: CommandContext, story: Story) -> str:
     return text if len(text) <= TITLE_LIMIT else f"{text[:TITLE_LIMIT].rstrip()}…"
 
 
-def _leave(session: Session, call: CommandContext) -> Reply:
+def give_way(session: Session, services: Services, context: TurnContext) -> None:
+    """Put the story aside unasked, and say so."""
+    revise(session, context)  # It fails if the conversation has changed meanwhile.
+    send_reply(session, services, context.chat, None, "notice", _leave(session, context))
+
+
+def _leave(session: Session, context: TurnContext) -> Reply:
     """The reply enters the history, so that the writer knows that there has been a story."""
-    context, reply = call.context, call.say(PUT_ASIDE)
+    reply = Reply(PUT_ASIDE(context.language))
     stored.turn_to(session, context, story := stored.plain_chat(context))
     said = Message(
         conversation_id=context.conversation.id,

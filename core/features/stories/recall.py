@@ -20,8 +20,6 @@ from core.turn.outcome import Recollection
 SEARCHED, SHOWN, PASSAGE_LIMIT, MOST_TERMS = 800, 3, 500, 40
 IN_SIGHT = 12  # the latest messages, which even a small model's prompt holds
 RARE = 0.1  # A word that more of the passages than this have points to none of them.
-LONGEST_NAME = 4  # words
-_NAME_ENDS = re.compile(r"[,，、:：;；(（.。]| [-–—] ")
 
 
 async def recall(
@@ -39,11 +37,10 @@ def _recall(session: Session, context: TurnContext, text: str, known: Recollecti
     if len(context.history_ids) > IN_SIGHT:
         older = Message.id < context.history_ids[-IN_SIGHT]
         quoted = touched_on(text, stored.passages(session, *which, older, SEARCHED))
-    name = _NAME_ENDS.split(role)[0].strip()
     return replace(
         known,
         story_so_far=summary.text if summary else "",
-        role_name=name if len(name.split()) <= LONGEST_NAME else "",
+        role_name=stored.name_in(role),
         young_role=presents_as_minor(role),
         standing=(*known.standing, *([f"In the story they play: “{role}”"] if role else [])),
         passing=(*known.passing, *quoted),

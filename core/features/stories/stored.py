@@ -1,5 +1,6 @@
 """A conversation's stories as they are stored, and turning from one to another."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,6 +16,8 @@ from core.store.tables.stories import StoryRole, StorySummary
 from core.turn.context import HISTORY_KEPT, TurnContext, is_story
 
 LONGEST_ROLE = 600  # characters
+LONGEST_NAME = 4  # words
+_NAME_ENDS = re.compile(r"[,，、:：;；(（.。]| [-–—] ")
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,6 @@ class Story:
     key: int | None  # as in Conversation.story
     last_id: int
     last_at: datetime
-    messages: int
 
 
 def within(table: Any, conversation_id: int, story: int | None) -> tuple[Any, ...]:
@@ -36,7 +38,7 @@ def plain_chat(context: TurnContext) -> int | None:
 def stories(session: Session, context: TurnContext) -> list[Story]:
     """Those in which anything has been said, oldest first."""
     found = (
-        select(Message.story, func.max(Message.id), func.max(Message.at), func.count())
+        select(Message.story, func.max(Message.id), func.max(Message.at))
         .where(Message.conversation_id == context.conversation.id)
         .group_by(col(Message.story))
         .order_by(func.min(Message.id))
@@ -65,6 +67,7 @@ def turn_to(session: Session, context: TurnContext, story: int | None) -> None:
         "history_from": session.exec(latest.offset(HISTORY_KEPT - 1).limit(1)).first() or 0,
         "mood": record.mood if record else at_rest(context.persona.temperament, context.now),
         "arc": arc.model_copy(update={"watch": arc.watch.turning_to(story, left)}),
+        "last_said_at": context.now,
         "version": Conversation.version + 1,
     }
     session.exec(update(Conversation).where(this).values(changes))
@@ -101,6 +104,12 @@ def role_of(session: Session, context: TurnContext) -> str:
         StoryRole.person_id == context.person.id,
     )
     return session.exec(theirs.order_by(col(StoryRole.id).desc()).limit(1)).first() or ""
+
+
+def name_in(role: str) -> str:
+    """Empty if the role doesn't begin with one."""
+    name = _NAME_ENDS.split(role)[0].strip()
+    return name if len(name.split()) <= LONGEST_NAME else ""
 
 
 def summary_of(session: Session, conversation_id: int, story: int | None) -> StorySummary | None:

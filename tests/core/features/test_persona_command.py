@@ -166,3 +166,29 @@ async def test_a_greeting_is_chosen_only_at_the_start(chat, saved):
     assert [row.text for row in await chat.rows(Message)] == ["Gulls."]
     await chat.say("hello")
     assert "only at the start" in (await chat.say("/greeting 1")).text
+
+
+async def test_an_admin_attaches_world_info_to_an_imported_card_for_everyone(chat, saved):
+    library, world = chat.services.personas, saved(as_json(WORLD), "Skerry.json")
+    library.add(source.read(as_json(card())))
+    for user, answer in (("ben", "card first"), ("me", "for everyone")):
+        await chat.say("/persona maren", user=user)
+        assert answer in (await chat.say(file=world, user=user)).text
+    assert "card that you sent" in (await chat.say("/persona detach", user="ben")).text
+    assert (
+        library.find("maren").lorebook.entries and b"reef" in (await chat.rows(StoredCard))[0].text
+    )
+    await chat.say("/persona detach")
+    assert not library.find("maren").lorebook.entries
+
+
+async def test_lore_and_the_depth_prompt_go_at_their_depth(model, model_chat, saved):
+    reef = {"key": ["kraken"], "content": "It sleeps.", "position": 4, "depth": 1}
+    limps = {"depth_prompt": {"prompt": "She limps.", "depth": 3}}
+    await model_chat.say(file=saved(as_json(card(extensions=limps))))
+    await model_chat.say(file=saved(as_json({"entries": {"0": reef}}), "Skerry.json"))
+    for move in ("*I knock twice*", "*I sit down*", "*I mention the kraken*"):
+        await model_chat.say(move)
+    shown = json.dumps(model.prompts[-1][1:])
+    order = ["knock twice", "She limps.", "sit down", "It sleeps.", "mention the kraken"]
+    assert sorted(order, key=shown.index) == order

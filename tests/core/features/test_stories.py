@@ -290,3 +290,47 @@ async def test_a_model_looks_at_a_scene_that_nears_a_limit(model, story):
     model.readings.append({"faults": ["method"]})
     scene = await story.say("*I watch the old man work.*")
     assert (scene.text, scene.rejections) == ("*He shrugs.*", ("method",))
+
+
+async def test_wicks_story_gives_way_after_a_break_unless_they_play_on(model_chat):
+    chat = model_chat
+    await chat.say("let's roleplay")
+    await chat.wait(days=1)
+    assert (await chat.say("*I open the door.*")).directive.scene
+    await chat.wait(days=1)
+    notice, reply, *_ = await chat.send("morning! My sister is called Ysolde")
+    assert "put aside" in notice.text and not reply.directive.scene
+    assert "Ysolde" in (await chat.say("/memory")).text
+    await chat.wait(days=1)
+    await chat.say("/story on")
+    assert (await chat.say("I go north")).directive.scene
+
+
+async def test_it_gives_way_at_once_to_their_own_life_and_a_card_never_does(model, read_story):
+    chat, news = read_story, reading(intent={"primary": "memory_update"})
+    await chat.wait(days=1)
+    model.readings.append(news)
+    assert (await chat.say("My sister is called Ysolde")).directive.scene
+    await chat.say("/persona wick")
+    await chat.say("/story new")
+    model.readings.extend([reading(), reading(safety={"in_story": True}), news, news])
+    for text in ("wait, who is Mara again?", "I get in the car"):
+        assert (await chat.say(text)).directive.scene
+    assert not (await chat.say("My sister is called Ysolde")).directive.scene
+    assert "Ysolde" in (await chat.say("/memory")).text
+
+
+async def test_the_greeting_takes_their_role_and_can_be_continued(model, model_chat, maren):
+    chat = model_chat
+    maren.write_bytes(
+        as_json(card(first_mes="Hi, {{user}}.", alternate_greetings=["Yo, {{user}}."]))
+    )
+    await chat.say(file=maren)
+    assert (await chat.say("/story as Kael, a smuggler")).messages[-1] == "Hi, Kael."
+    assert (await chat.say("/greeting 2")).text == "Yo, Kael."
+    model.replies.extend(["*Rain.*", "*Hail.*", "*Fog.*"])
+    assert (await chat.say("/continue")).directive.scene
+    await chat.say("/retry")
+    assert [line.text for line in await chat.rows(Message)] == ["Yo, Kael.", "*Hail.*"]
+    await chat.say("/undo")
+    assert (await chat.say("/continue")).text == "*Fog.*"
