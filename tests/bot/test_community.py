@@ -22,6 +22,10 @@ from tests.support.telegram_server import TelegramServer, chat_of
 
 SAM, OTHER_SAM, THIRD = MEMBERS[:3]
 MODERATORS_ONLY, UNKNOWN = "only its moderators", "I don't know that command"
+# For rules of the core, which no adapter has a part in.
+on_one_platform = pytest.mark.parametrize(
+    "server", [TelegramServer], indirect=True, ids=["telegram"]
+)
 
 
 class Community:
@@ -226,6 +230,7 @@ async def test_allow_and_block_fall_on_whoever_was_meant(club):
     assert "Elsewhere" not in await club.say(ANA, "/allow elsewhere", club.general)
 
 
+@on_one_platform
 async def test_someone_no_longer_let_in_is_not_written_to(club):
     await club.run(ANA, "/allow", club.general, picked=SAM)
     for line in ("my exam is on Friday", "/checkins on", "/remind every day at 9am stretch"):
@@ -286,6 +291,7 @@ async def test_a_moderator_looks_after_the_character_the_reminders_and_the_memor
     assert "now talking to" in await club.run(BEN, "/persona 1", here)
 
 
+@on_one_platform
 async def test_one_member_cant_fill_a_channel_with_reminders(club):
     said = await club.run(TROLL, "/remind every 5 minutes buy my coin", club.general)
     assert "stops after 6 times" in said
@@ -321,6 +327,7 @@ async def test_a_group_is_let_in_and_shut_out_from_the_chat(club):
     assert not await club.answers(SAM)
 
 
+@on_one_platform
 async def test_reminders_stop_when_a_group_leaves_allow_and_its_members_keep_their_data(club):
     await club.run(SAM, "/remind every day at 9am stand-up", club.general)
     assert "private chat" in await club.run(THIRD, "/export", club.general)
@@ -381,6 +388,7 @@ async def test_one_cap_covers_all_of_a_servers_channels(club):
     assert await club.answers(THIRD, club.elsewhere) and await club.answers(THIRD)
 
 
+@on_one_platform
 async def test_invitations_are_listed_and_revoked(club):
     codes = []
     for _ in range(3):

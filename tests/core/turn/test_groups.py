@@ -129,7 +129,7 @@ async def test_a_story_character_joins_in_briefly_and_as_itself(joining, model):
     await joining.say("/story on", **CLUB)
     assert (await joining.overhear(QUESTION, "Chen"))[0].author == "model"
     note = model.prompts[-1][-1]["content"]
-    assert "one message of up to about" in note and "drop the part" not in note
+    assert "about 45 words" in note and "drop the part" not in note
 
 
 async def test_no_prompt_in_a_group_names_a_members_time_zone(club, model):
