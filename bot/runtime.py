@@ -1,15 +1,29 @@
-"""Running with less CPU: the garbage collector and the event loop."""
+"""Running with less CPU and less delay: the garbage collector, threads and the event loop."""
 
 import asyncio
+import contextlib
 import gc
 import sys
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterator
 from typing import Any
 
 
 def collect_seldom() -> None:
     """Nearly all that a turn makes dies with it, and Python's default pace costs an eighth more."""
     gc.set_threshold(30_000, 10, 10)
+
+
+@contextlib.contextmanager
+def quick_switches() -> Iterator[None]:
+    """For while a thread computes for long. Storing a message or recording a send takes Python's
+    lock back a dozen times, and would wait 5 ms for each. Meanwhile a crash would repeat the send.
+    """
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(0.0005)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
 
 
 def serve_forever(main: Coroutine[Any, Any, None]) -> None:

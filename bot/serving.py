@@ -11,6 +11,7 @@ import structlog
 from bot.adapter import Adapter, MenuEntry
 from bot.health import serve_health
 from bot.platforms import configured_adapters
+from bot.runtime import quick_switches
 from bot.settings import Settings
 from core.features.access import codes, permissions
 from core.features.providers.trouble import Trouble
@@ -99,7 +100,8 @@ async def _warm_up(engine: Engine, stop: asyncio.Event) -> None:
             if stop.is_set() or not reception.behind:
                 break
             await asyncio.sleep(HEAD_START_SECONDS)
-        await asyncio.to_thread(warm_up, client=bool(engine.services.models.endpoints))
+        with quick_switches():
+            await asyncio.to_thread(warm_up, client=bool(engine.services.models.endpoints))
 
 
 def _engine(services: Services, *, shared: bool, only_turns: bool) -> Engine:

@@ -246,6 +246,7 @@ async def run_turn(
     readers = Readers(config, services.models, encoder, meter, trace, hurried=hurried)
     message = message_to_read(context, Agenda(context.now, context.zone), burst)
     state: TurnState = {"context": context, "burst": burst, "message": message, "call": call}
+    readers.encode_ahead(message.text)
 
     async def follow(run: TurnRun) -> bool:
         nonlocal state

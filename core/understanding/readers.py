@@ -89,6 +89,11 @@ class Readers:
         mode = self.config.reader
         return mode != "local" and bool(self.models.able(embedded=mode == "model"))
 
+    def encode_ahead(self, text: str) -> None:
+        """The encoder works while the store is read, and remembers its result."""
+        if self.encoder and not self.hurried and len(text) <= INLINE_CHARACTERS:
+            _reading_thread().submit(self.encoder.encode, [for_encoder(text)])
+
     async def first_look(self, message: MessageToRead) -> LocalReading:
         """Where the safety rules find nothing, the model needn't wait for the rest."""
 

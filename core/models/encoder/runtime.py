@@ -116,7 +116,11 @@ class Encoder:
             for start in range(0, len(alike), size):
                 # Taken for one batch at a time, so that a long job lets a turn go between.
                 with self._lock:
-                    found |= self._run(self._filled(dict(alike[start : start + size]), length))
+                    batch = dict(alike[start : start + size])
+                    if batch.keys() <= self._recent.keys():  # Another thread has just done it.
+                        found |= {text: self._recent[text] for text in batch}
+                    else:
+                        found |= self._run(self._filled(batch, length))
         return [found[text] for text in cut]
 
     def pieces(self, text: str) -> list[int]:
