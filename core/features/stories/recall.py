@@ -9,7 +9,8 @@ from sqlmodel import Session
 
 from core.features.memory.terms import is_character, spellings, terms
 from core.features.stories import stored
-from core.language.text import fold
+from core.features.stories.stored import Passage
+from core.language.text import has_chinese, to_simplified
 from core.models.framing import clip
 from core.persona.cards.traits import presents_as_minor
 from core.store.tables import Message
@@ -47,14 +48,13 @@ def _recall(session: Session, context: TurnContext, text: str, known: Recollecti
     )
 
 
-def touched_on(text: str, passages: Sequence[Message]) -> list[str]:
+def touched_on(text: str, passages: Sequence[Passage]) -> list[str]:
     """Those that share its rarest words, for the exact detail that a summary may have dropped."""
     paragraphs = [(each, part) for each in passages for part in each.text.split("\n\n")]
-    folded = [fold(part) for _, part in paragraphs]
+    folded = [_roughly_folded(part) for _, part in paragraphs]
     scores: dict[int, float] = {}
-    for term in [each for each in dict.fromkeys(terms(text)) if not is_character(each)][
-        :MOST_TERMS
-    ]:
+    wanted = [each for each in dict.fromkeys(terms(text)) if not is_character(each)]
+    for term in wanted[:MOST_TERMS]:
         # Each form comes first in its pattern, which lets ``re`` skip ahead to it.
         starts = "{0}(?<![a-z]{0})" if term.isascii() else "{0}"
         begins = re.compile("|".join(starts.format(re.escape(each)) for each in spellings(term)))
@@ -68,3 +68,8 @@ def touched_on(text: str, passages: Sequence[Message]) -> list[str]:
         f"“{' '.join(clip(part, PASSAGE_LIMIT).split())}”"
         for message, part in (paragraphs[n] for n in best)
     ]
+
+
+def _roughly_folded(text: str) -> str:
+    """``fold`` would be most of the search's time, and its finer points don't matter here."""
+    return (to_simplified(text) if has_chinese(text) else text).casefold()

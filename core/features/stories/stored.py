@@ -1,11 +1,11 @@
 """A conversation's stories as they are stored, and turning from one to another."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
+import sqlalchemy as sql
 from sqlalchemy import func, update
 from sqlmodel import Session, col, select
 
@@ -25,6 +25,17 @@ class Story:
     key: int | None  # as in Conversation.story
     last_id: int
     last_at: datetime
+
+
+class Passage(NamedTuple):
+    """A message's columns, which load several times as fast as the message."""
+
+    id: int
+    role: str
+    at: datetime
+    speaker: str | None
+    text: str
+    secret: str | None
 
 
 def within(table: Any, conversation_id: int, story: int | None) -> tuple[Any, ...]:
@@ -119,12 +130,14 @@ def summary_of(session: Session, conversation_id: int, story: int | None) -> Sto
 
 def passages(
     session: Session, conversation_id: int, story: int | None, where: Any, limit: int
-) -> Sequence[Message]:
+) -> list[Passage]:
     """The latest of its messages, oldest first, but none from a turn that safety answered."""
+    columns = (getattr(Message, name) for name in Passage._fields)
     said = (
-        select(Message, col(Turn.author))
+        sql.select(col(Turn.author), col(Message.refused), *columns)
+        .select_from(Message)
         .outerjoin(Turn, col(Turn.id) == Message.turn_id)
         .where(*within(Message, conversation_id, story), where)
     )
-    rows = session.exec(said.order_by(col(Message.id).desc()).limit(limit)).all()
-    return [line for line, author in rows[::-1] if author != "fixed" and not line.refused]
+    rows = session.connection().execute(said.order_by(col(Message.id).desc()).limit(limit)).all()
+    return [Passage(*row[2:]) for row in rows[::-1] if row.author != "fixed" and not row.refused]

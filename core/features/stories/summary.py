@@ -7,6 +7,7 @@ from sqlmodel import Session
 
 from core.features.memory.vectors import unchanged
 from core.features.stories import stored
+from core.features.stories.stored import Passage
 from core.language.text import fold
 from core.models.calls import ChatMessage, ModelCall, ModelError, estimate_tokens
 from core.models.framing import clip, defuse
@@ -63,7 +64,7 @@ async def summarise(services: Services, context: TurnContext, job: Due) -> Commi
     """If the model fails, the story's next turn plans this again."""
     conversation, story, room = context.conversation, job.payload["story"], _room(services)
 
-    def read(session: Session) -> tuple[StorySummary | None, Sequence[Message]]:
+    def read(session: Session) -> tuple[StorySummary | None, Sequence[Passage]]:
         last = stored.summary_of(session, conversation.id, story)
         newer = Message.id > (last.last_id if last else 0)
         return last, stored.passages(session, conversation.id, story, newer, BACKLOG)[:-LEFT_OPEN]
@@ -105,13 +106,13 @@ async def summarise(services: Services, context: TurnContext, job: Due) -> Commi
     return commit
 
 
-def _told(message: Message) -> str:
+def _told(message: Passage) -> str:
     who = "Storyteller" if message.role == "companion" else f"Player {message.speaker or ''}"
     secret = f"\n<secret>{message.secret}</secret>" if message.secret else ""
     return f"{who.strip()}: {clip(message.text, PASSAGE_LIMIT)}{secret}"
 
 
-def _prompt(last: StorySummary | None, since: Sequence[Message], words: int) -> list[ChatMessage]:
+def _prompt(last: StorySummary | None, since: Sequence[Passage], words: int) -> list[ChatMessage]:
     given = ("The record so far:", last.text if last else "(none)", "The passages since:")
     return [
         {"role": "system", "content": INSTRUCTIONS.format(words=words)},
