@@ -96,3 +96,26 @@ async def test_ordinary_chat_has_no_buttons(server, play):
     await play(server.say, "which film tonight?")
     await play(server.command, "/retry")
     assert not any(sent.buttons for sent in server.sent)
+
+
+async def test_a_scene_past_the_limit_is_whole_through_every_try(server, play, model):
+    def on_screen():
+        return server.seen_in(server.private(ANA))[earlier:]
+
+    await play(*send(server))
+    await play(server.say, "*I wring out my coat*")
+    earlier, server.unlimited = len(server.seen_in(server.private(ANA))), True
+    long = "*" + " ".join(f"Wave {n} breaks over the rail 🌊." for n in range(150)) + "*"
+    model.replies += [f"{long}\n<secret>the butler</secret>", "She nods."]
+    for act, given, text in (
+        (server.say, "*I look out to sea*", long),
+        (server.command, "/retry", "She nods."),
+        (server.command, "/swipe", long),
+    ):
+        await play(act, given)
+        parts = [each for each in on_screen() if "Wave" in each.text or "nods" in each.text]
+        assert " ".join(each.text.strip("*") for each in parts) == text.strip("*")
+        assert [bool(each.buttons) for each in parts] == [False] * (len(parts) - 1) + [True]
+        if server.name == "discord" and text == long:
+            assert all(each.text[0] == each.text[-1] == "*" for each in parts)
+    assert "butler" not in str([server.drafts, server.sent])

@@ -59,7 +59,7 @@ SECTIONS = (
     ExportSection("ledger", LedgerEntry, known_by=("at", "kind", "text")),
     ExportSection("summaries", Summary, ("vector",), known_by=("at", "text")),
     ExportSection("story_summaries", StorySummary, known_by=("at", "text")),
-    ExportSection("story_roles", StoryRole, known_by=("at", "text")),
+    ExportSection("story_roles", StoryRole, ("origin_id",), known_by=("at", "text")),
     ExportSection("followups", Followup, known_by=("kept",)),
     ExportSection("audit", Audit, known_by=("at", "source", "action")),
     ExportSection("reminders", Due, ("revision", "failures")),

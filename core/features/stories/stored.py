@@ -105,6 +105,7 @@ def keep_role(session: Session, context: TurnContext, text: str, turn_id: int | 
     story = session.exec(select(Conversation.story).where(this)).one()
     owners = {"conversation_id": context.conversation.id, "person_id": context.person.id}
     role = " ".join(text.split())[:LONGEST_ROLE]
+    owners["origin_id"] = context.chat.id
     session.add(StoryRole(**owners, story=story, turn_id=turn_id, at=context.now, text=role))
 
 

@@ -33,5 +33,6 @@ class StoryRole(SQLModel, table=True):
     story: int | None = Field(default=None, sa_type=Id)
     turn_id: int | None = owned_by("turn", optional=True)
     person_id: int = owned_by("person")
+    origin_id: int | None = Field(default=None, sa_type=Id)  # as a turn's
     at: datetime
     text: str = encrypted(size=256)

@@ -53,7 +53,7 @@ PLAIN = {
     "person": "created_at language language_fixed timezone voice",
     "spend": "day person_id tokens output told",
     "storedcard": "persona",
-    "storyrole": "story at",
+    "storyrole": "story at origin_id",
     "try": "at",
     "storysummary": "story at",
     "summary": "at",
