@@ -148,6 +148,19 @@ def commit_said(
     return turn
 
 
+def commit_continuation(
+    session: Session, services: Services, context: TurnContext, outcome: Outcome
+) -> None:
+    """Commit what they asked it to go on with. That counts as talk, though they wrote nothing."""
+    counted = {"turns": context.conversation.turns + 1, "last_heard_at": context.now}
+    turn = journal.record_turn(session, services, context, outcome, counted, 1)
+    deliver(session, services, context, outcome, turn)
+    changes, disclosure = _sitting(services, context, outcome)
+    for notice in disclosure:
+        send_reply(session, services, context.chat, None, "notice", notice)
+    change(session, context.chat, **changes)
+
+
 def deliver(
     session: Session, services: Services, context: TurnContext, outcome: Outcome, turn: Turn
 ) -> None:

@@ -26,8 +26,7 @@ from core.speak.look_up import CANNOT_LOOK, can_look, look_up
 from core.speak.writer import Writer
 from core.store.record import Record
 from core.store.tables import Due, Message, Turn
-from core.turn import journal
-from core.turn.commit import deliver, plan_regeneration
+from core.turn.commit import commit_continuation, plan_regeneration
 from core.turn.context import TurnContext
 from core.turn.features import Commit, Draft, Services
 from core.turn.loading import conversation_of
@@ -104,7 +103,9 @@ def greeting_as_a_turn(context: TurnContext) -> Turn | None:
     home, words = context.persona.temperament.home, count_words(context.history[0].text)
     directive = render_scene(context.mood, home, route, occasion, words)
     record = Record(route=route, directive=directive, mood_before=context.mood, mood=context.mood)
-    return Turn(at=context.now, kind="reply", author="model", record=record)
+    return Turn(
+        at=context.now, kind="reply", platform=context.chat.platform, author="model", record=record
+    )
 
 
 def _still_wanted(
@@ -207,9 +208,7 @@ async def regenerate(
 
     def commit(session: Session) -> None:
         if onward:
-            counted = {"turns": context.conversation.turns + 1, "last_heard_at": context.now}
-            new = journal.record_turn(session, services, context, outcome, counted, 1)
-            deliver(session, services, then, outcome, new)
+            commit_continuation(session, services, then, outcome)
             if context.story:
                 summary.plan_if_due(session, services, context)
             return

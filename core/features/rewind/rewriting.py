@@ -117,6 +117,8 @@ def _show(
 def edit(session: Session, call: CommandContext) -> Reply:
     """Safety has read the words as theirs. Here they are held to the limits on the character's."""
     context, text = call.context, call.args.strip()
+    if context.chat.group and not call.moderator:  # The words would pass for its own, in public.
+        return call.say(MODERATORS_ONLY)
     if not text or buttons.unstamped(text)[0] is not None:
         return call.say(HOW_TO_EDIT)
     if len(text) > LONGEST_EDIT:
@@ -127,8 +129,6 @@ def edit(session: Session, call: CommandContext) -> Reply:
     last = next(iter(latest_messages(session, context.conversation)), None)
     if last is None or last.role == "person" or last.turn_id:
         return _on_the_last_reply(_edit, CHANGED)(session, call)
-    if context.chat.group and not call.moderator:
-        return call.say(MODERATORS_ONLY)
     if context.sombre or context.chat.taken_by:
         return call.say(STAYS)
     tries.put_in_place_of_greeting(session, call.services, context, last, text)

@@ -87,10 +87,11 @@ async def test_an_edit_beyond_the_limits_never_reaches_the_model(model, open_cha
 
 async def test_in_a_group_only_its_person_or_a_moderator(model_chat):
     await model_chat.say("which film tonight?", user="ana", group="club")
-    for command in ("/retry", "/continue", "/swipe", "/edit Mine."):
+    for command in ("/retry", "/continue", "/swipe"):
         assert "Only the person" in (await model_chat.say(command, user="ben", group="club")).text
     assert (await model_chat.say("/retry", group="club")).author == "model"
-    assert (await model_chat.say("/edit Dune.", user="ana", group="club")).text == "Dune."
+    assert "moderators" in (await model_chat.say("/edit Dune.", user="ana", group="club")).text
+    assert (await model_chat.say("/edit Dune.", group="club")).text == "Dune."
 
 
 async def test_without_a_model_it_says_so(chat):
@@ -114,3 +115,12 @@ async def test_dying_words_can_be_edited_in_and_pause_the_story_once(model_chat)
     edited, pause = await model_chat.send(f"/edit {words}")
     assert edited.text == (await history(model_chat))[-1] == words and "crisis line" in pause.text
     assert len(await model_chat.send(f"/edit {words} *Snow falls.*")) == 1
+
+
+async def test_someone_who_only_continues_is_still_told_that_it_is_an_ai(model_chat):
+    await model_chat.say("let's roleplay")
+    told = []
+    for _ in range(13):
+        await model_chat.wait(minutes=10)
+        told += [each.text for each in await model_chat.send("/continue") if each.kind == "notice"]
+    assert len(told) == 1 and "two hours" in told[0]
