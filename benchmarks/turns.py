@@ -81,7 +81,7 @@ async def mixed():
         return answer
 
     def read(body):
-        with contextlib.suppress(ValueError):
+        with contextlib.suppress(ValueError, KeyError):
             return after_a_while(wanted[json.loads(body["messages"][-1]["content"])["message"]])
 
     async with serving() as (engine, model, wire):
