@@ -9,7 +9,6 @@ Add --rules to leave the encoder out.
 
 import asyncio
 import contextlib
-import json
 import statistics
 import sys
 import tempfile
@@ -29,6 +28,7 @@ from core.features.memory.recall import Recall
 from core.models.encoder import load_encoder
 from core.runtime.startup import warm_up
 from core.store.tables import Conversation, Message
+from fitting.files import read_rows
 from tests.support.model_server import ModelServer, reading
 from tests.support.platform import Wire, exchange, incoming, running
 
@@ -43,19 +43,8 @@ SMALL_TALK = [
     and turn.route.names == ("light_companion",)
     and not turn.route.negated
 ]
-LOW = {"primary": "sad", "valence": "negative", "intensity": 0.6}
-# The reading that a model would have to give for each route that a scene expects.
-READINGS = {
-    "light_companion": {},
-    "warm_comfort": {"emotion": LOW},
-    "deep_comfort": {"emotion": LOW | {"intensity": 0.9}},
-    "quiet_presence": {"emotion": LOW | {"primary": "tired"}},
-    "practical_support": {"intent": {"primary": "practical_help"}},
-    "playful_flirt": {"intent": {"primary": "romantic_flirt"}},
-    "calm_deescalation": {"emotion": LOW | {"primary": "angry"}},
-    "relationship_repair": {"intent": {"primary": "conversation_repair"}},
-    "gentle_clarification": {"intent": {"primary": "unclear"}},
-}
+# The side-by-side's conversations, with a capable model's reading of each message and its reply.
+RECORDED = Path(__file__).with_name("talks-recorded.jsonl")
 
 
 @contextlib.asynccontextmanager
@@ -73,38 +62,31 @@ async def serving():
 
 
 async def mixed():
-    """Scenes of every kind, in which the model's reading is what the scene's author expected."""
-    waits, records, wanted = [], [], {}
+    """Small talk, venting, help, play and quarrels, answered as a capable model once did."""
+    waits, records, turn = [], [], {}
 
     async def after_a_while(answer):
         await asyncio.sleep(MODEL_SECONDS)
         return answer
 
-    def read(body):
-        with contextlib.suppress(ValueError, KeyError):
-            return after_a_while(wanted[json.loads(body["messages"][-1]["content"])["message"]])
-
     async with serving() as (engine, model, wire):
-        write, send, first_sent = model.reply, wire.send, []
-        model.read, model.reply = read, lambda body: after_a_while(write(body))
+        send, first_sent = wire.send, []
+        model.read = lambda body: after_a_while(turn["reading"])
+        model.reply = lambda body: after_a_while(turn["reply"])
         wire.send = lambda *args: first_sent.append(time.perf_counter()) or send(*args)
         engine.services.on_turn = records.append
-        for number, scene in enumerate(SCENES):
-            for turn in scene.turns:
-                route = turn.route.names[0] if turn.route and not turn.route.negated else None
-                if not turn.say or route not in READINGS:
-                    continue
-                event = turn.event.names[0] if turn.event and not turn.event.negated else "neutral"
-                wanted[turn.say] = reading(**READINGS[route], event=event)
+        for number, talk in enumerate(read_rows(RECORDED)):
+            for each in talk["turns"]:
+                turn |= each
                 first_sent.clear()
                 began = time.perf_counter()
-                await exchange(engine, incoming(turn.say, user=str(number)))
+                await exchange(engine, incoming(turn["say"], user=str(number)))
                 waits.append((first_sent[0] - began) / MODEL_SECONDS)
     guesses = [record.guess_held for record in records if record.guess_held is not None]
     print(
         f"{len(waits)} turns; wait in model calls: p50 {statistics.median(waits):.2f}, "
         f"p95 {statistics.quantiles(waits, n=20)[-1]:.2f}; "
-        f"guesses held: {sum(guesses)} of {len(guesses)} ({sum(guesses) / len(guesses):.0%}); "
+        f"early replies used: {sum(guesses)} of {len(guesses)} begun; "
         f"calls a turn: {statistics.mean(record.usage.calls for record in records):.2f}"
     )
 
