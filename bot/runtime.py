@@ -1,11 +1,15 @@
-"""Running with less CPU and less delay: the garbage collector, threads and the event loop."""
+"""Running with less CPU, memory and delay: the garbage collector, threads and the event loop."""
 
 import asyncio
 import contextlib
+import ctypes
 import gc
+import platform
 import sys
 from collections.abc import Coroutine, Iterator
 from typing import Any
+
+M_ARENA_MAX = -8  # from malloc.h
 
 
 def collect_seldom() -> None:
@@ -30,6 +34,8 @@ def serve_forever(main: Coroutine[Any, Any, None]) -> None:
     gc.freeze()  # What was imported lives for ever, so the collector needn't look at it.
     collect_seldom()
     gc.enable()
+    if platform.libc_ver()[0] == "glibc":  # Each thread would keep a heap of its own: 30 MB in all.
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 2)
     if sys.platform == "win32":
         asyncio.run(main)
     else:
