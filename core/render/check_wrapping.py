@@ -33,9 +33,12 @@ _SECRET = re.compile(
     rf"|<(?:{_HIDDEN})>.*?</(?:{_HIDDEN})>)"
     rf"|(?:```\w*\s*|`)?(?:(?:[<＜]|&lt;) ?secret(?: [^<>\n]{{0,40}}?)?{_SHUTS}"
     rf"|\[secret\](?=.{{0,600}}\[/secret))(.*?)(?:{_ENDS_SECRET}(?:\s*```(?!\w)|`(?!`))?|\Z)"
-    r"|<secret[:：]([^>]*)>?",
-    re.DOTALL | re.IGNORECASE,
+    r"|<secret[:：]([^>]*)>?|^\[secret(?:[:：]([^\]]*)\]?|\](.*))",
+    re.DOTALL | re.IGNORECASE | re.MULTILINE,
 )
+# Many cards have each scene end in a status block, where the tag is the only markup.
+_IN_A_STATUS_BLOCK = re.compile(r"([^<]*)<secret>([^<`]*)(?:</secret>\n?)?([^<]*)", re.IGNORECASE)
+_MAY_OPEN_SECRET = re.compile(rf"{_OPENS}secret", re.IGNORECASE)
 LONGEST_SECRET = 600
 _LONE_STAR = re.compile(r"(?<![*\\])\*(?!\*)")
 _CLOSES_FIRST = re.compile(r"[^*]*[^*\s]\*(?![*\w])")
@@ -47,8 +50,22 @@ def without_secret(text: str) -> tuple[str, str | None]:
     """The message, and what the writer noted for itself in a game."""
     if "secret" not in text.lower():
         return text, None
-    noted = " ".join(tagged or labelled for _, tagged, labelled in _SECRET.findall(text)).strip()
-    return _SECRET.sub(lambda found: found[1] or "", text).strip(), noted[:LONGEST_SECRET] or None
+    noted: list[str] = []
+
+    def kept(found: re.Match[str]) -> str:
+        passed, *secrets = found.groups("")
+        noted.extend(filter(None, secrets))
+        if passed.startswith("```") and (block := _IN_A_STATUS_BLOCK.fullmatch(passed)):
+            noted.append(block[2])
+            return block[1] + block[3]
+        return passed
+
+    return _SECRET.sub(kept, text).strip(), " ".join(noted).strip()[:LONGEST_SECRET] or None
+
+
+def before_any_secret(unfinished: str) -> str:
+    """Only a whole draft shows whether the tag is one, and where it ends."""
+    return _MAY_OPEN_SECRET.split(unfinished, maxsplit=1)[0]
 
 
 def with_closed_actions(scene: str) -> str:

@@ -82,6 +82,16 @@ async def test_what_fails_the_check_is_never_shown_and_the_reply_is_written_agai
     assert not any("real human" in text for text in ever_shown(server))
 
 
+async def test_a_secret_is_in_no_draft(server, bot, story):
+    await begin(server, story)
+    story.say(" the island noticed. Not one.\n<secret>The walrus did it. The walrus ran. He")
+    await until(lambda: any(SECOND in text for text in ever_shown(server)))
+    story.say(" hid.</secret>")
+    story.end()
+    await bot.settled(1)
+    assert not any("walrus" in text for text in ever_shown(server))
+
+
 async def test_a_crisis_takes_the_draft_away(server, bot, story):
     await begin(server, story)
     server.say(ANA, "I am going to kill myself tonight")

@@ -3,6 +3,7 @@ import pytest
 from core.render.check import check
 from core.render.check_wrapping import without_secret
 from core.render.directive import Directive
+from core.speak.progress import Progress
 
 SCENE = Directive(route="light_companion", size="piece", scene=True, max_words=1200)
 
@@ -44,6 +45,7 @@ def test_a_story_without_romance_has_none_even_in_dialogue():
         *("[secret]walrus[/secret]", "&lt;secret&gt;walrus&lt;/secret&gt;", "<secret: walrus>"),
         *("＜secret＞walrus＜/secret＞", "`<secret>walrus</secret>`"),
         "```xml\n<secret>walrus</secret>\n```",
+        *("[secret: walrus]", "[Secret]walrus"),
     ],
 )
 def test_a_secret_is_taken_off_however_its_tag_is_written(noted):
@@ -61,3 +63,25 @@ def test_a_secret_is_taken_off_however_its_tag_is_written(noted):
 )
 def test_code_and_reasoning_hold_no_secret(text):
     assert without_secret(text) == (text, None)
+
+
+def test_a_secret_is_taken_out_of_a_status_block():
+    scene = "*She nods.*\n```\nHP: 3\n<secret>walrus</secret>\n```"
+    assert without_secret(scene) == ("*She nods.*\n```\nHP: 3\n```", "walrus")
+
+
+@pytest.mark.parametrize(
+    "tagged",
+    ["<secret>{}</secret>", "[secret]{}[/secret]", "\n```\nHP: 3\n<secret>{}</secret>\n```"],
+)
+def test_no_stage_of_a_streamed_draft_shows_its_secret(tagged):
+    draft = f"She nods. It is late. {tagged.format('Walrus did it. Walrus ran. ')}\nGo. Now."
+    directive, progress = (
+        Directive(route="light_companion", size="piece", max_words=900),
+        Progress(),
+    )
+    for end in range(len(draft) + 1):
+        progress.note(draft[:end])
+        shown = progress.passed(lambda text: check(text, directive))
+        assert "Walrus" not in shown
+    assert shown.startswith("She nods.")
