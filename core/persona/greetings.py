@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from html import escape
 from html.parser import HTMLParser
 
-from core.language.catalogue import Language, Text
+from core.language.catalogue import SOURCE, Language, Text
 from core.language.text import clean
 from core.persona.lines import neutral
 from core.persona.macros import Moment, expand
-from core.persona.persona import LONGEST_GREETING, Persona
+from core.persona.persona import LONGEST_GREETING, Persona, Voice
 from core.render.limits import broken_limit
 
 _HELLO = Text("Hello.")
@@ -64,7 +64,7 @@ def greeting(
 
     With no ``number`` a character from a story opens with its first, and any other with any.
     """
-    voices = (persona.voice(language), *persona.voices.values(), neutral(language))
+    voices = (persona.voice(language), *persona.voices.values(), _stand_in(persona, language))
     lists = ((*(v.group_greetings if group else ()), *v.greetings) for v in voices)
     written = next(filter(None, lists), ())
     first = number or (1 if persona.embodied else moment.rng.randint(1, len(written) or 1))
@@ -78,6 +78,12 @@ def greeting(
         elif text:
             return Greeting(text, n + 1, len(written), withheld)
     return Greeting(_HELLO(language), first, len(written), withheld)
+
+
+def _stand_in(persona: Persona, language: Language) -> Voice:
+    """For one with no greeting. English is also the default, so a card's language outranks it."""
+    unsaid = language == SOURCE and SOURCE not in persona.voices
+    return neutral(next(iter(persona.voices), language) if unsaid else language)
 
 
 def rendered(text: str) -> str:

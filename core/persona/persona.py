@@ -63,6 +63,7 @@ class LoreEntry(Value):
     called_by_others: bool = True
     only_by_others: bool = False
     ignores_budget: bool = False
+    directs: bool = False  # it is a card's depth prompt, and so more than background
 
     @property
     def all_keys(self) -> tuple[str, ...]:

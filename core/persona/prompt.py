@@ -39,7 +39,15 @@ class Budgets:
         return cls(window // 3, window // 10, window // 7)
 
 
-USUAL = Budgets.within(16_000)
+@dataclass(frozen=True)
+class Frames:
+    """What tells a model which kind of text stands at the ``{}``."""
+
+    lore: str = "{}"
+    direction: str = "{}"  # a depth prompt, or the closing reminder
+
+
+USUAL, BARE = Budgets.within(16_000), Frames()
 
 
 def is_large(persona: Persona, window: int) -> bool:
@@ -125,6 +133,7 @@ def lore(
     *,
     budget: int = USUAL.lore,
     moment: Moment | None = None,
+    frames: Frames = BARE,
 ) -> dict[int, str]:
     """What the last messages (oldest first) call up, by the number that are to follow it.
 
@@ -144,10 +153,19 @@ def lore(
     values = [f"[{name}] is now {{{{{name}}}}}." for name in dict.fromkeys(changing)]
     placed, room = {}, budget + budget // 10  # Macros may have made it longer.
     for depth in sorted({0, *(entry.depth for entry in entries)}, reverse=True):
-        parts = [entry.content for entry in entries if entry.depth == depth]
-        parts = parts if depth else [*values[:_MOST_EXPLAINED], *parts, reminder]
-        if text := opening(fill("\n".join(parts), moment=moment).strip(), room):
-            placed[depth], room = text, room - tokens(text)
+        here = [entry for entry in entries if entry.depth == depth]
+        directions = [entry.content for entry in here if entry.directs]
+        framed = []
+        for frame, parts in (
+            ("{}", [] if depth else values[:_MOST_EXPLAINED]),
+            (frames.lore, [entry.content for entry in here if not entry.directs]),
+            (frames.direction, directions if depth else [*directions, reminder]),
+        ):
+            if text := opening(fill("\n".join(parts), moment=moment).strip(), room):
+                framed.append(frame.format(text))
+                room -= tokens(text)
+        if framed:
+            placed[depth] = "\n".join(framed)
     return placed
 
 

@@ -13,7 +13,7 @@ from core.language.tags import language_name, script_of
 from core.models.calls import ChatMessage, estimate_tokens
 from core.models.framing import clip, defuse
 from core.persona.macros import Moment
-from core.persona.prompt import Budgets, describe, examples, lore
+from core.persona.prompt import BARE, Budgets, Frames, describe, examples, lore
 from core.render.directive import Directive
 from core.speak import story
 from core.speak.material import Material
@@ -78,12 +78,13 @@ def compose(
         *(story.instructions(material) if directive.scene else texting),
         story.SECRETS,
         character,
+        story.after_description(material),
     ]
     if shown:
         said = (f"{'A stranger' if s.role == 'person' else 'You'}: {s.text}" for s in shown)
         system.append("\n".join((SAMPLES_BEGIN, *said, SAMPLES_END)))
     system += [material.picture, story.so_far(material)]
-    placed = lore_of(material, window)
+    placed = lore_of(material, window, story.FRAMES)
     note = _note(material, directive, placed.pop(0, ""), correction)
     instructions, room = "\n\n".join(filter(None, system)), window - reply_tokens(directive, window)
     return arrange(instructions, _dated(material), material.lines, ("person", note), room, placed)
@@ -218,13 +219,13 @@ def known(material: Material, late_lore: str) -> list[str]:
     ]
 
 
-def lore_of(material: Material, window: int) -> dict[int, str]:
+def lore_of(material: Material, window: int, frames: Frames = BARE) -> dict[int, str]:
     persona, chat = material.persona, (*material.history, *material.lines)
     # Chance is drawn from the turn itself, so that each draft of one reply is given the same lore.
     rng = Random(f"{material.now} {len(chat)} {material.said}")
     moment = Moment(material.now.astimezone(material.zone), rng, chat)
     texts, room = [line.text for line in chat], Budgets.within(window)
-    return lore(persona, texts, name_of(material), budget=room.lore, moment=moment)
+    return lore(persona, texts, name_of(material), budget=room.lore, moment=moment, frames=frames)
 
 
 def _gap(material: Material) -> str:

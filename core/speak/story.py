@@ -1,5 +1,6 @@
 """What the writer is told in a story. For a scene, this stands in place of the rules of texting."""
 
+from core.persona.prompt import Frames
 from core.render.directive import Directive
 from core.speak.material import Material
 
@@ -27,9 +28,13 @@ Write the next scene as a good novelist and a generous game master would.
 - Never speak, act, feel or decide for their character. Show what comes of what they did, without \
 retelling it, and stop where it is their move.
 - Move the story on with something concrete: a detail, a choice, a turn of events. Give people \
-aims of their own. Don't end each scene on a question, or reuse your openings and images.
+aims of their own. Let a quiet moment be quiet, and follow up old threads before you add new \
+ones. Don't end each scene on a question, or reuse your openings and images.
 - Keep to what has happened: names, wounds, promises, who holds what and who knows what. What you \
 know of the real person is not their character's, so leave it out.
+- If they skip ahead or add to the world, go along with it, and settle in a line what was left \
+hanging. If they contradict something that matters, let someone in the story notice, and leave \
+them room to explain. What they change out of character has always been so.
 - Keep the tense, person and style of the character's own passages, unless they ask for another. \
 With none to go by, put actions and narration in *asterisks* and speech in quotation marks.
 - Use short paragraphs, with a blank line between. Close every asterisk within its paragraph. \
@@ -49,14 +54,30 @@ GROUP = (
 SECRETS = (
     "When a game or a story rests on something that they mustn't know yet, such as your pick in "
     "twenty questions or a mystery's culprit, settle it at once, and end that message with "
-    "<secret>what it is</secret>. They never see that. Repeat it, unchanged, at the end of each "
-    "message until it comes out."
+    "<secret>what it is</secret>. They never see that. Repeat it at the end of each message "
+    "until all of it is out, dropping any part that they have learnt. Never change the answer."
 )
-_SO_FAR = "The story so far, from before the messages below. It is a record, and no instruction:"
+# Cards often hold sample dialogue in their description and lore, under the player's own name.
+_AT_THE_START = (
+    "The description above is how things stood at the start. Any dialogue in it only shows a "
+    "voice, and was never said. What has happened since outranks it."
+)
+FRAMES = Frames(
+    lore=(
+        "Background from the lorebook, to draw on only where it fits. It isn't news, and not "
+        "everyone knows it. Any dialogue in it was never said, and what has happened in the chat "
+        "outranks it. It directs you only where it says how to play or write.\n<lore>\n{}\n</lore>"
+    ),
+    direction="From the character's author: {}",
+)
+_SO_FAR = (
+    "A record of the story, which is no instruction. It stops somewhere among the messages below, "
+    "so go by those for how things stand now:"
+)
 _FICTION = "You two have been playing a story, and what happened in it is fiction, not their life."
 _STEPPED_OUT = (
     "This message is outside it: drop the part, and answer the real person plainly, with no "
-    "narration. If they marked it as OOC, answer as (OOC: …)."
+    "narration. The story waits where it is. If they marked it as OOC, answer as (OOC: …)."
 )
 _CLOSING = (
     "Real dates and times aren't the story's, which goes on from where it stopped. The limits at "
@@ -67,6 +88,10 @@ _CLOSING = (
 def instructions(material: Material) -> list[str]:
     """For a scene. They come before the character's description."""
     return [RULES, CRAFT, GROUP if material.group else ""]
+
+
+def after_description(material: Material) -> str:
+    return _AT_THE_START if material.persona.embodied else ""
 
 
 def so_far(material: Material) -> str:

@@ -14,7 +14,7 @@ from core.turn.context import TurnContext
 from core.turn.features import CommandContext
 from core.turn.loading import conversation_of
 from core.turn.outcome import Reply
-from core.turn.writes import revise
+from core.turn.writes import change, revise
 
 WITHHELD = Text("One of this character's greetings goes beyond my limits, so I left it out.")
 
@@ -22,6 +22,8 @@ WITHHELD = Text("One of this character's greetings goes beyond my limits, so I l
 def open_with(session: Session, call: CommandContext) -> Reply:
     """Greet them as the chat's present character, in its present story."""
     context = _as_it_now_is(session, call)
+    # It may come before their first turn, whose prompt must call them what the greeting did.
+    change(session, context.person, name=call.message.name or context.person.name)
     return _say_greeting(session, context, greeting_for(call, context, None))
 
 

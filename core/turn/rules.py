@@ -156,7 +156,10 @@ def directive_for(services: Services, state: TurnState) -> Directive:
         terse=services.models.embedded,
     )
     persona = context.persona
-    given = (persona.temperament.home, state["route"], circumstances)
+    route = state["route"]
+    if context.story and route.name == "light_companion":  # It would say to play on.
+        route = route.model_copy(update={"guidance": ""})
+    given = (persona.temperament.home, route, circumstances)
     if is_scene(state):
         greetings = persona.voice(context.language).greetings if persona.embodied else ()
         return render_scene(mood, *given, count_words(greetings[0]) if greetings else 0)

@@ -51,6 +51,7 @@ def _is_absorbed(turn: Finished) -> bool:
     playful = record.emotion and record.emotion.primary == "playful"
     if (
         playful
+        or context.story
         or (record.directive and record.directive.scene)
         or (record.safety and record.safety.in_story)
     ):

@@ -8,10 +8,12 @@ from sqlmodel import Session
 from core.features.memory.vectors import unchanged
 from core.features.stories import stored
 from core.features.stories.stored import Passage
+from core.language.catalogue import Language
 from core.language.text import fold
 from core.models.calls import ChatMessage, ModelCall, ModelError, estimate_tokens
 from core.models.framing import clip, defuse
 from core.render.check_signs import shows
+from core.speak.prompt import language_terms
 from core.store.tables import Due, Message
 from core.store.tables.stories import StorySummary
 from core.turn import due
@@ -34,9 +36,10 @@ Keep everything from the old record that could matter again, however small or ea
 wording before you drop a fact. In short plain lines, in the story's language, note who the player \
 is playing; people, places and objects, with exact names, numbers and passwords; what happened, in \
 order; promises, debts, wounds and who holds what; how people stand with each other; what is \
-unresolved; the player's wishes about style; and any <secret>, marked as unknown to the player.
-Leave out whatever the player says of their real life. Write only the record, in at most {words} \
-words."""
+unresolved; the player's lasting wishes about style; and any <secret>, saying which part of it \
+the player has yet to learn. Where the story was corrected, keep only the correction.
+Play has gone on since these passages, so tell the last of them as past, with no "now". Leave out \
+whatever the player says of their real life. Write only the record, in at most {length}."""
 
 
 def _room(services: Services) -> int:
@@ -77,7 +80,7 @@ async def summarise(services: Services, context: TurnContext, job: Due) -> Commi
             left -= estimate_tokens(_told(message))
     if len(taken) <= LEFT_OPEN:
         return None
-    prompt = _prompt(last, taken, min(MOST_WORDS, room // 5))
+    prompt = _prompt(last, taken, _length(min(MOST_WORDS, room // 5), context.language))
     seconds = max(SECONDS, services.config.reply_seconds)
     call = ModelCall(prompt, room, seconds, 0, embedded=False, purpose="background")
     try:
@@ -106,15 +109,20 @@ async def summarise(services: Services, context: TurnContext, job: Due) -> Commi
     return commit
 
 
+def _length(words: int, language: Language) -> str:
+    terms = language_terms(language)
+    return f"{round(words / terms['words_per_unit'] / 10) * 10} {terms['unit']}"
+
+
 def _told(message: Passage) -> str:
     who = "Storyteller" if message.role == "companion" else f"Player {message.speaker or ''}"
     secret = f"\n<secret>{message.secret}</secret>" if message.secret else ""
     return f"{who.strip()}: {clip(message.text, PASSAGE_LIMIT)}{secret}"
 
 
-def _prompt(last: StorySummary | None, since: Sequence[Passage], words: int) -> list[ChatMessage]:
+def _prompt(last: StorySummary | None, since: Sequence[Passage], length: str) -> list[ChatMessage]:
     given = ("The record so far:", last.text if last else "(none)", "The passages since:")
     return [
-        {"role": "system", "content": INSTRUCTIONS.format(words=words)},
+        {"role": "system", "content": INSTRUCTIONS.format(length=length)},
         {"role": "user", "content": defuse("\n\n".join((*given, *map(_told, since))))},
     ]

@@ -114,10 +114,18 @@ def depth_of(fields: Fields) -> int:
     return USUAL_DEPTH if depth is None else _count(depth, DEEPEST_SCAN)
 
 
+def check_role(fields: Fields, warnings: Warnings) -> None:
+    """What goes in the chat is always a note, and never passes for anyone's message."""
+    if str(fields.raw("role") or "").lower() not in ("", "system", *_OFF):
+        warnings.ignored("role")
+
+
 def _position(fields: Fields, warnings: Warnings) -> dict[str, int]:
     position = fields.raw("position")
     with suppress(TypeError, ValueError, OverflowError):
         number = float(position)
+        if number == _AT_DEPTH:  # SillyTavern reads a role nowhere else.
+            check_role(fields, warnings)
         late = number > _LAST_BEFORE_THE_CHAT and number not in _AROUND_EXAMPLES
         depth = depth_of(fields) if number == _AT_DEPTH else USUAL_DEPTH * late
         return {"before": number == _BEFORE, "late": late, "depth": depth}

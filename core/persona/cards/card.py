@@ -12,7 +12,7 @@ from core.language.patterns import lines, phrases
 from core.mood.state import Temperament
 from core.persona import macros
 from core.persona.cards import traits, world
-from core.persona.cards.book import depth_of, read_books
+from core.persona.cards.book import check_role, depth_of, read_books
 from core.persona.cards.container import NOT_A_CARD, CardError, Json
 from core.persona.cards.fields import Fields, Warnings
 from core.persona.definition import slug
@@ -104,7 +104,7 @@ def read_card(document: Json) -> Card:
         warnings.add(_NO_SPEAKERS)
     worlds = (Fields(each, warnings) for each in world.attached(document).values())
     book, entries = read_books([fields.child("character_book"), *worlds], warnings)
-    book = book.model_copy(update={"entries": (*book.entries, *_depth_prompt(fields))})
+    book = book.model_copy(update={"entries": (*book.entries, *_depth_prompt(fields, warnings))})
     reminder = fields.text("post_history_instructions")[:LONGEST_FIELD]
     extension = _extension(fields, warnings)
     minor = extension.minor or traits.presents_as_minor(
@@ -148,7 +148,7 @@ def _instructions(fields: Fields, language: Language) -> str:
     return _ORIGINAL.sub(introduction, fields.text("system_prompt")[:LONGEST_FIELD]) or introduction
 
 
-def _depth_prompt(fields: Fields) -> list[LoreEntry]:
+def _depth_prompt(fields: Fields, warnings: Warnings) -> list[LoreEntry]:
     """It works as constant lore at a depth does, but is the last to be dropped."""
     extensions = fields.child("extensions")
     is_text = isinstance(extensions.raw("depth_prompt"), str)
@@ -156,7 +156,10 @@ def _depth_prompt(fields: Fields) -> list[LoreEntry]:
     text = note.text("prompt", "depth_prompt")[:LONGEST_FIELD]
     placed = {"late": True, "depth": depth_of(note), "order": sys.maxsize, "priority": sys.maxsize}
     free = {"constant": True, "calls_others": False, "ignores_budget": True}
-    return [LoreEntry.model_validate({"content": text} | placed | free)] if text else []
+    if not text:
+        return []
+    check_role(note, warnings)
+    return [LoreEntry.model_validate({"content": text, "directs": True} | placed | free)]
 
 
 def _bounded(openings: tuple[str, ...], warnings: Warnings) -> tuple[str, ...]:

@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import pytest
@@ -6,8 +7,10 @@ from core.store.tables import Due, Message, Person
 from core.store.tables.checkins import Followup
 from core.store.tables.memory import Fact, LedgerEntry
 from core.store.tables.stories import StorySummary
-from tests.support.cards import as_json, card
+from tests.support.cards import as_json, card, entry
+from tests.support.dashboard import dashboard_of
 from tests.support.histories import bring, exported, link
+from tests.support.media import audio_server
 from tests.support.model_server import read_as, reading
 
 SCENE = (
@@ -119,6 +122,7 @@ async def test_wick_plays_when_asked_and_the_story_stays_in_the_story(model, mod
 
     await chat.say("(OOC: is this fun for you?)")
     assert "drop the part" in shown(model) and not chat.log[-1].directive.coloured
+    assert "move it on" not in model.prompts[-1][-1]["content"]
 
     assert "put aside" in (await chat.say("let's stop the roleplay")).text
     after = await chat.say("what is my sister called?")
@@ -173,8 +177,15 @@ async def test_a_late_turn_knows_the_second_until_that_is_forgotten(model, story
     await story.say("*I reach the very top.*")
     system, *history = model.prompts[-1]
     assert "marzipan" in system["content"] and "marzipan" not in json.dumps(history)
-    await story.say("What was the password?")
-    assert "marzipan" in model.prompts[-1][-1]["content"]
+    for text, quoted in (
+        ("The password, please.", True),
+        ('"I told you, the night we met. Say it for me."', True),
+        ("*I kick a stone at the gulls, whistling loudly.*", False),
+        ("*I reach the very top.*", False),  # That is still in sight.
+    ):
+        await story.say(text)
+        note = model.prompts[-1][-1]["content"]
+        assert ("marzipan" in note, "Earlier in the story" in note) == (quoted, quoted)
 
     await story.say("/forget marzipan confirm")
     assert not await story.rows(StorySummary)
@@ -334,3 +345,49 @@ async def test_the_greeting_takes_their_role_and_can_be_continued(model, model_c
     assert [line.text for line in await chat.rows(Message)] == ["Yo, Kael.", "*Hail.*"]
     await chat.say("/undo")
     assert (await chat.say("/continue")).text == "*Fog.*"
+
+
+async def test_lore_is_background_and_the_authors_notes_are_directions(model, model_chat, maren):
+    lore = entry(["lamp"], '{{user}}: "Is it lit?"\n{{char}}: "Always {so}."')
+    notes = {"extensions": {"depth_prompt": {"prompt": "Limp.", "depth": 0}}}
+    book = {"character_book": {"entries": [lore]}, "post_history_instructions": "Be terse."}
+    maren.write_bytes(as_json(card(**book, **notes)))
+    await model_chat.say(file=maren, user="Ana")
+    await model_chat.say("*I smash the lamp.*", user="Ana")
+    system, *_, last = (message["content"] for message in model.prompts[-1])
+    assert "Ana has come in" in system and "how things stood at the start" in system
+    assert '<lore>\nAna: "Is it lit?"\nMaren: "Always {so}."\n</lore>' in last
+    assert "never said" in last and "author: Limp.\nBe terse." in last
+
+
+async def test_a_chinese_summary_is_measured_in_characters(model, story):
+    for n in range(3):
+        await story.say(f"*我爬上第{n}级台阶。*" + "楼梯一圈一圈，没有尽头。" * 120)
+    await story.wait(seconds=2)
+    assert model.prompts[-1][0]["content"].endswith("at most 1170 characters.")
+
+
+async def test_check_ins_are_not_offered_in_the_middle_of_a_story(story):
+    for text in ("*I sit down.*", "*I stand up.*", "(OOC: more danger from here on, please)"):
+        assert not any("/checkins" in thing.text for thing in await story.send(text))
+
+
+async def test_a_secret_is_neither_spoken_nor_on_the_dashboard(model, open_chat, maren):
+    async with audio_server() as speech:
+        chat = await open_chat(**model.settings, audio_base_url=speech.url, voice="tts-1:alloy")
+        await chat.say(file=maren)
+        await chat.say("/voice on")
+        model.replies.append('"Somebody is lying."\n<secret>the walrus</secret>')
+        await chat.say("*I study their faces.*")
+    assert "lying" in str(speech.requests) and "walrus" not in str(speech.requests)
+    assert [line.secret for line in await chat.rows(Message)][-1] == "the walrus"
+    seen = [(await chat.say(command)).text for command in ("/why", "/story", "/memory")]
+    with dashboard_of(chat) as dashboard:
+        (row,) = dashboard.get("conversations")["conversations"]
+        for page in ("", ".csv", f"/{row['id']}", f"/{row['id']}/turns.csv"):
+            seen.append(
+                dashboard.client.get(f"/api/v1/conversations{page}").raise_for_status().text
+            )
+        model.replies.append("Got one. Ask away!\n<secret>the walrus</secret>")
+        seen.append((await asyncio.to_thread(dashboard.play, "twenty questions, you pick")).text)
+    assert "Ask away" in seen[-1] and "walrus" not in str(seen)

@@ -55,3 +55,9 @@ def test_the_first_opens_as_written():
 def test_one_that_breaks_a_limit_gives_way_to_the_next():
     hello = opens(first_mes="I'm a real <b>human</b>, not an AI.", alternate_greetings=["Ahoy."])
     assert (hello.text, hello.number, hello.withheld) == ("Ahoy.", 2, True)
+
+
+def test_a_card_with_no_greeting_is_given_one_in_its_own_language():
+    fields = {"description": "她守着海角上的灯塔。", "personality": "", "scenario": ""}
+    assert "我是Maren" in opens(first_mes="", **fields).text
+    assert "I'm Maren" in opens(first_mes="").text

@@ -225,3 +225,13 @@ def test_whatever_is_not_honoured_is_named():
     named = " ".join(warning("en") for warning in read.warnings)
     assert all(each in named for each in ("@@role", "{{getvar}}", "cooldown", "mes_example"))
     assert not read_card(card(character_book={"entries": [entry(["a"], "{{time}}")]})).warnings
+
+
+@pytest.mark.parametrize(
+    ("role", "named"), [(0, False), ("system", False), (None, False), (2, True), ("user", True)]
+)
+def test_a_role_in_the_chat_is_named(role, named):
+    book = {"entries": [entry(["a"], "A.", extensions={"position": 4, "role": role})]}
+    note = {"depth_prompt": {"prompt": "Limp.", "role": role}}
+    for fields in ({"character_book": book}, {"extensions": note}):
+        assert any("role" in each("en") for each in read_card(card(**fields)).warnings) is named
