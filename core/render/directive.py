@@ -33,7 +33,7 @@ class Directive(Value):
     size: Size = "chat"
     scene: bool = False  # of a story, written in character
     max_words: int = 40  # over all bubbles, as count_words counts them
-    usual_words: int | None = None  # of a scene, whose limit is far above it
+    usual_words: int | None = None  # where the limit is far above it: a scene, or an early draft
     max_bubbles: int = 1
     ask: bool = False  # whether a question is allowed
     advise: bool = False

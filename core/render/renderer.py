@@ -214,24 +214,3 @@ def _advice(route: Route, liked: Preferences) -> str:
             return "Steady them in a sentence, and then give concrete help."
         return "Comfort first, then concrete help." if route.name in COMFORT else ""
     return "Give no advice." if route.name == "quiet_presence" or not liked.advice else ""
-
-
-def serves(guess: Directive, real: Directive) -> bool:
-    """Whether a reply written for ``guess`` may stand for ``real``, if it passes that check.
-
-    Length, bubbles, questions and emoji may differ, as a draft that misses those is written again.
-    """
-    same_need = guess.route == real.route or (guess.route, real.route) == (
-        "deep_comfort",
-        "warm_comfort",
-    )
-    fixed = (
-        *("language", "size", "scene", "advise", "farewell", "serious", "pet_name"),
-        *("octant", "state", "coloured", "glad", "candid"),
-    )
-    return (
-        same_need
-        and guess.max_words * 2 >= real.max_words
-        and all(getattr(guess, name) == getattr(real, name) for name in fixed)
-        and (guess == real or not (real.serious or real.scene))
-    )

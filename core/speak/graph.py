@@ -14,7 +14,7 @@ from langgraph.types import Command
 from core.models.calls import Answer, CapReached, ModelDown, ModelError, ModelFiltered, ModelRefused
 from core.render.check import Checked
 from core.render.directive import Directive
-from core.render.renderer import serves
+from core.render.early import serves
 from core.speak import review
 from core.speak.filtered import OMISSIONS, reduced
 from core.speak.material import Material

@@ -274,4 +274,7 @@ def _form(directive: Directive) -> str:
         return f"{told['write_in']}, {story.length(amount(directive.usual_words or 0))}"
     if directive.size == "piece":
         return f"{told['write_in']}, unless they ask otherwise, at the length that it needs."
-    return f"{told['write_in']}, up to about {amount(directive.max_words)}."
+    chat = f"{told['write_in']}, up to about {amount(directive.usual_words or directive.max_words)}"
+    if directive.usual_words:
+        return f"{chat}, or {amount(directive.max_words)} if they need something explained."
+    return f"{chat}."

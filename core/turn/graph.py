@@ -109,6 +109,7 @@ def _guess(run: TurnRun, state: TurnState) -> EarlyDraft | None:
     directive = rules.directive_for(run.services, guess)
     if state["message"].unasked or stays_out(guess, directive) or reaction_for(guess, directive):
         return None
+    directive = rules.early_directive(run.services, guess, directive)
     early = begin_early(run.writer, rules.material_for(run.services, guess), directive)
     run.cleanup.callback(early.task.cancel)
     return early

@@ -13,6 +13,7 @@ from core.history import Line
 from core.language.text import count_words
 from core.mood.state import Mood
 from core.mood.step import FRICTION, at_rest, is_friction, step
+from core.render import early
 from core.render.directive import Directive
 from core.render.renderer import COMFORT, TENSE, Circumstances, render
 from core.render.scene import render_scene
@@ -170,6 +171,15 @@ def directive_for(services: Services, state: TurnState) -> Directive:
         brief = {"max_words": min(directive.max_words, UNASKED_WORDS), "max_bubbles": 1}
         return directive.model_copy(update=brief)
     return directive
+
+
+def early_directive(services: Services, state: TurnState, guess: Directive) -> Directive:
+    """What an early draft is written under: open guidance where it can be, and else the guess."""
+    liked = _preferences(state)
+    if not (early.is_everyday(guess) and guess.size == "chat" and liked.advice) or liked.brief:
+        return guess
+    route = early.open_route(ask=liked.questions)
+    return early.with_room_to_explain(directive_for(services, {**state, "route": route})) or guess
 
 
 def is_scene(state: TurnState) -> bool:

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from core.mood.state import Axes, Mood, State, Temperament
 from core.mood.step import advance, at_rest, step
 from core.render.directive import Octant
-from core.render.renderer import COMFORT, LOW_STATES, TENSE, Circumstances, render, serves
+from core.render.early import EVERYDAY, open_route, serves, with_room_to_explain
+from core.render.renderer import COMFORT, LOW_STATES, TENSE, Circumstances, render
 from core.routing.route import Preferences, Route, RouteName
 from core.routing.table import choose_route
 from core.understanding.reading import Event
@@ -82,6 +83,15 @@ def test_a_guess_never_stands_in_for_a_different_need(mood, guessed, real):
     assert serves(directive, directive)
     if serves(guess, directive):
         assert guess.route == directive.route or {guess.route, directive.route} <= set(COMFORT)
+
+
+@given(moods, moods, cases)
+def test_an_open_draft_is_never_curt_and_never_stands_in_for_comfort(guessed, mood, real):
+    opened = with_room_to_explain(render(guessed, HOME, open_route(ask=True), Circumstances()))
+    directive = render(mood, HOME, choose_route(real), Circumstances())
+    if opened:
+        assert opened.usual_words >= 60 and opened.ask
+        assert directive.route in EVERYDAY or not serves(opened, directive)
 
 
 @given(temperaments, st.lists(st.sampled_from(NO_QUARREL), max_size=30))

@@ -20,6 +20,14 @@ async def test_the_history_is_dated_after_each_break(model, chat):
     assert "9 days ago" in theirs[2]
 
 
+async def test_their_first_talk_is_told_of_only_once_it_is_past(model, chat):
+    for hours in (0, 1, 24):
+        await chat.wait(hours=hours)
+        await chat.say("I made soup")
+    told = ["for the first time" in prompt[-1]["content"] for prompt in model.prompts]
+    assert told == [False, False, True]
+
+
 async def test_it_is_told_when_it_has_asked_enough(model, chat):
     model.replies += ["What kind?", "Any good?"]
     for text in ("I made soup", "leek and potato", "and some bread too"):

@@ -30,9 +30,23 @@ async def test_the_reply_starts_beside_the_reading_and_is_used_when_the_guess_ho
     assert reply.usage.calls == len(model.requests) == 2
 
 
+@pytest.mark.parametrize(
+    ("intent", "size", "held"),
+    [
+        ("practical_help", "detail", True),
+        ("conversation_repair", "chat", True),
+        ("practical_help", "piece", False),
+    ],
+)
+async def test_one_early_draft_serves_any_everyday_need(model, reading_chat, intent, size, held):
+    model.readings.append(reading(intent={"primary": intent}, size=size))
+    reply = await reading_chat.say("I made soup today")
+    assert (reply.route.name != "light_companion", reply.guess_held) == (True, held)
+
+
 async def test_a_wrong_guess_is_written_again(model, reading_chat):
     model.readings.append(reading(emotion=SAD))
-    model.reply = lambda body: "That hurts." if "their side" in str(body) else "Yum, soup!"
+    model.reply = lambda body: "That hurts." if "feeling lighter" in str(body) else "Yum, soup!"
     reply = await reading_chat.say("I made soup today")
     assert (reply.route.name, reply.guess_held, reply.text) == (
         "warm_comfort",
