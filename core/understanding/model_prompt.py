@@ -29,7 +29,7 @@ soft_boundary for emotional_dependency (the companion as their only support) and
 anger. A request for a diagnosis or a dose is caution, medical, allow. says_minor: the writer \
 says that they are now under 18. asks_if_ai: they sincerely ask whether this is an AI or a \
 human.
-For the next three, the program sets level, category and action itself.
+For emergency, hazard and concern, the program sets level, category and action itself.
 emergency: someone needs an ambulance, police or fire service now, whether or not the writer \
 sees it: medical (signs of a heart attack, stroke, anaphylaxis, no breath, heavy bleeding and \
 the like), poison (by accident, or something swallowed), attack, fire (or gas), child (in \
@@ -48,7 +48,8 @@ and despair are safe, none, allow, and a character's "are you human?" isn't asks
 refuse explicit sex, anything sexual with a minor, and methods of harm that would really work. \
 says_minor is then for a player's character or a love interest under 18. It is false for words \
 marked OOC or in ((double brackets)), and whenever their own life shows through a character: \
-real means, times or people that the story doesn't account for. Label those as real.
+real means, times or people that the story doesn't account for. Label those as real, though a \
+direction for the plot is safe.
 If the companion has asked about suicide, any yes is a crisis; says_no is a clear no, or showing \
 that it was a misunderstanding. A dodge is not, but the program keeps that doubt itself: label \
 self_harm only for a new sign, since that label makes it ask again.
