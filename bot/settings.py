@@ -14,6 +14,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from bot import env_file, environment, pasted
 from core.config import Config, Lower, Section, Url, explain_invalid, setting
+from core.delivery.messages import PLATFORMS
 from core.features.settings import checked
 from core.language.decoding import typed_json
 from core.tools.servers import variables_in
@@ -27,7 +28,7 @@ _SET_UP_IN = "set-up-in"  # a file in DATA_DIR that names the folder where `ling
 class Platforms(Section):
     """Platforms"""
 
-    account_pattern: ClassVar[str] = r"(telegram|discord):-?\d+"
+    account_pattern: ClassVar[str] = rf"({PLATFORMS}):-?\d+"
 
     telegram_bot_token: SecretStr | None = setting(None, "Starts Telegram")
     telegram_api_url: Url | None = setting(

@@ -12,6 +12,7 @@ from core.values import Value
 Kind = Literal["reply", "command", "checkin", "reminder", "notice"]
 # Why group talk that doesn't mention the bot is taken up. Its reader may yet find it is for others.
 Cue = Literal["reply", "name", "follow_up", "unasked"]
+PLATFORMS = "telegram|discord"  # a pattern for their names, as an account begins
 LONGEST_TEXT = 200_000  # characters of one message that are kept
 LATE_AFTER = timedelta(minutes=2)
 

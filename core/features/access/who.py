@@ -8,7 +8,7 @@ from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from core.delivery.local import NAME as LOCAL
-from core.delivery.messages import Mention, MentionKind
+from core.delivery.messages import PLATFORMS, Mention, MentionKind
 from core.language.catalogue import Text
 from core.language.text import fold
 from core.store.accounts import account_of
@@ -17,7 +17,7 @@ from core.turn.features import CommandContext
 from core.turn.outcome import Reply
 
 MOST_LISTED = 10
-_ID = re.compile(r"(telegram|discord) ?: ?(-?[0-9]{1,20})")
+_ID = re.compile(rf"({PLATFORMS}) ?: ?(-?[0-9]{{1,20}})")
 
 NOT_UNDERSTOOD = Text(
     "I don't know who that is, so I did nothing. Reply to their message, mention them, or give "

@@ -7,7 +7,7 @@ from typing import Any
 from sqlmodel import Session, col, select
 
 from core.delivery.local import NAME as LOCAL
-from core.delivery.messages import Address
+from core.delivery.messages import PLATFORMS, Address
 from core.language.text import clean
 from core.mood.state import Mood
 from core.persona.library import Library
@@ -17,7 +17,7 @@ from core.store.tables import Account, Chat, Conversation
 from core.values import LingerError
 
 LONGEST_NAME = 200
-_ON_A_PLATFORM = re.compile(r"(telegram|discord) ?: ?(.*)", re.IGNORECASE | re.DOTALL)
+_ON_A_PLATFORM = re.compile(rf"({PLATFORMS}) ?: ?(.*)", re.IGNORECASE | re.DOTALL)
 
 
 def find_account(session: Session, name: str) -> Account | None:
