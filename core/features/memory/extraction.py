@@ -38,6 +38,7 @@ _DEFINED = Pattern("memory_facts.defined")
 _LEFT_JOB = Pattern("memory_facts.left_job")
 _AT_NOW = {language: Pattern("memory_facts.at_now", language) for language in languages()}
 _INTENDS = Pattern("memory_facts.intends")
+_TO_COME = Pattern("memory_facts.to_come")
 _OWN_EVENT = Pattern("memory_facts.own_event")
 _OVER = Pattern("memory_facts.over")
 _CALLED_OFF = Pattern("memory_facts.called_off")
@@ -158,7 +159,7 @@ def _claim(shape: Shape, match: Match, clause: Clause, today: date) -> Claim | N
     ends = shape.ends
     if shape.kind == "pet" and what:  # a name says more than "I have a dog" did
         ends = (f"pet:{parts['who']}:has",)
-    about = days(clause.words, today)
+    about = days(clause.words, today, ahead=bool(_TO_COME.search(clause.folded)))
     value = shape.value.format(**parts)
     subject = _trimmed(what)
     return _said(clause, shape.kind, slot, value, subject=subject, about=about, ends=ends)

@@ -146,6 +146,18 @@ def test_each_wish_can_be_taken_back(wish, opposite):
     assert liked(wish, opposite) == Preferences()
 
 
+@pytest.mark.parametrize(
+    ("text", "day"),
+    [
+        ("my sister Ines is moving to Lisbon on Friday", 12),
+        ("my sister moved to Lisbon on Friday", 5),
+        ("my dog died on Friday and I'm struggling", 5),
+    ],
+)
+def test_a_bare_weekday_follows_the_tense(text, day):
+    assert [claim.about.first.day for claim in extract(text, WEDNESDAY)] == [day]
+
+
 def test_a_wish_for_longer_replies_replaces_one_for_brief_ones():
     assert liked("be brief", "your replies are too short") == Preferences(lengthy=True)
 
