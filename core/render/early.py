@@ -20,8 +20,9 @@ EVERYDAY = (
 OPEN = (
     "Judge for yourself what they need. In small talk or a game, be good company. If they want "
     "help, give it concretely. If they have been wronged, take their side. If you let them down, "
-    "own it briefly. Any word below on your manner is only for easy talk."
+    "own it briefly."
 )
+_ONLY_THEN = "Any word here on your manner is only for easy talk."
 _LOW_OCTANTS = ("biting", "irritable", "cold", "crushed")
 _ALWAYS_THE_SAME = ("language", "scene", "farewell", "serious", "pet_name", "candid")
 _COLOUR = ("octant", "state", "coloured", "glad")
@@ -42,7 +43,8 @@ def with_room_to_explain(opened: Directive) -> Directive | None:
     if opened.octant in _LOW_OCTANTS or opened.state in LOW_STATES:
         return None
     room = {"usual_words": opened.max_words, "max_words": SIZE_WORDS["detail"]}
-    return opened.model_copy(update=room)
+    guidance = (*opened.guidance, _ONLY_THEN) if opened.coloured else opened.guidance
+    return opened.model_copy(update={**room, "guidance": guidance})
 
 
 def serves(guess: Directive, real: Directive) -> bool:
