@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
 from core.config import Config
@@ -14,12 +15,11 @@ from core.models.framing import defuse
 from core.models.limits import STRETCH, longest
 from core.models.structured import Shape
 from core.persona.prompt import describe, is_large
-from core.render import sentences
 from core.render.check import Checked, check
 from core.render.directive import Directive
 from core.speak import small, story
 from core.speak.material import Material
-from core.speak.progress import Preview, Progress
+from core.speak.progress import OVERRUNS, Preview, Progress
 from core.speak.prompt import CRAFT, RULES, compose, name_of, reply_tokens
 
 if TYPE_CHECKING:
@@ -28,8 +28,6 @@ if TYPE_CHECKING:
 EMBEDDED_PATIENCE, EMBEDDED_TEMPERATURE = 8, 0.6
 PIECE_PATIENCE = 3  # times as long for a draft, a story or code as for chat
 STREAMED_WORDS = 200  # A reply with less room than this is quick enough to arrive whole.
-# Misses that lie in going on too far, so that the draft is fine up to there.
-_OVERRUNS = ("too_long", "question", "advice")
 
 Prompt = list[ChatMessage]
 
@@ -139,7 +137,11 @@ class Writer:
     async def draft(
         self, material: Material, directive: Directive, prompt: Prompt, progress: Progress
     ) -> Answer:
-        watcher = _Watcher(material, directive, progress) if self.embedded else None
+        watch: Callable[[str], bool] | None = progress.note if self.streams(directive) else None
+        if self.embedded:  # Each of its words is a wait on a CPU.
+            watch = partial(
+                progress.goes_on, lambda text: check_draft(material, directive, Answer(text))
+            )
         call = ModelCall(
             prompt,
             max_tokens=reply_tokens(directive, self.window),
@@ -147,12 +149,12 @@ class Writer:
             temperature=EMBEDDED_TEMPERATURE if self.embedded else None,
             language=directive.language,
             retry=self.retry,
-            watch=watcher or (progress.note if self.streams(directive) else None),
+            watch=watch,
         )
         answer = await self.models.ask(call, self.meter)
-        passed = watcher.passed if watcher else ""
-        overran = passed and check_draft(material, directive, answer).miss in _OVERRUNS
-        return Answer(passed) if overran else answer
+        usable = progress.usable if self.embedded else ""
+        overran = usable and check_draft(material, directive, answer).miss in OVERRUNS
+        return Answer(usable) if overran else answer
 
     async def passes_filter(
         self, endpoint: "Endpoint", material: Material, directive: Directive
@@ -189,25 +191,3 @@ def check_draft(material: Material, directive: Directive, draft: Answer) -> Chec
         embodied=persona.embodied or material.story,
         player=name_of(material),
     )
-
-
-@dataclass
-class _Watcher:
-    """Stops the embedded model once more words would be wasted, as each is a wait on a CPU."""
-
-    material: Material
-    directive: Directive
-    progress: Progress
-    passed: str = ""
-    _looked_at: str = ""
-
-    def __call__(self, text: str) -> bool:
-        self.progress.note(text)
-        whole = sentences.before_the_last(text)
-        if whole == self._looked_at or whole.count("```") % 2:
-            return True
-        self._looked_at = whole
-        checked = check_draft(self.material, self.directive, Answer(whole))
-        if not (checked.failure or checked.miss):
-            self.passed = whole
-        return not (checked.failure or (self.passed and checked.miss in _OVERRUNS))
