@@ -4,8 +4,7 @@ from core.language.text import count_words, fold
 from core.render import sentences
 from core.render.check_signs import PICTURES, shows
 from core.render.directive import Directive
-
-ONE_LINE_WORDS = 14  # a directive this short also means a single line
+from core.render.renderer import WORDS
 
 
 def as_allowed(line: str, directive: Directive) -> str:
@@ -19,7 +18,7 @@ def shortened(line: str, directive: Directive) -> str:
     """As many of its sentences as there is room for."""
     kept = ""
     for sentence in sentences.split(line):
-        one_line = directive.max_words <= ONE_LINE_WORDS and "\n" in kept
+        one_line = directive.max_words <= WORDS["very_short"] and "\n" in kept
         if one_line or count_words(kept + sentence) > directive.max_words:
             break
         kept += sentence

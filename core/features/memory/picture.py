@@ -134,7 +134,13 @@ def _line(known: Known, today: date, zone: tzinfo) -> str:
         first, last, _ = claim.about
         ahead = f"{first:%A}, still to come" if first > today else "now"
         return f"{text} ({'that has passed' if last < today else ahead})"
-    counts = claim.kind in ("detail", "person", "pet") and any(map(str.isdigit, claim.text))
-    ages = claim.kind in ("plan", "situation", "note") or claim.about or counts  # as "I am 34" does
-    ages = ages or claim.slot == "age"
-    return f"{text} (said {said})" if ages and not claim.is_wish else text
+    return f"{text} (said {said})" if _goes_out_of_date(claim) else text
+
+
+def _goes_out_of_date(claim: Claim) -> bool:
+    if claim.is_wish:
+        return False
+    if claim.about or claim.slot == "age" or claim.kind in (*LASTS, "note"):
+        return True
+    # As in "my son is 4".
+    return claim.kind in ("detail", "person", "pet") and any(map(str.isdigit, claim.text))
