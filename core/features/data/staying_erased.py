@@ -10,8 +10,9 @@ from core.features.data.layout import SECTIONS
 from core.features.data.people import conversations_of
 from core.features.data.rows import Row, table_of
 from core.features.memory import erasing, erasure, tombstones
+from core.features.memory.erasure_scope import Target, spans
 from core.features.memory.facts import Claim, without_traces
-from core.features.memory.survey import Target, spans, survey, survey_whole
+from core.features.memory.survey import survey, survey_whole
 from core.features.memory.tombstones import Mark, Scope, marks_of
 from core.store.accounts import chats_at
 from core.store.tables import Account, Conversation

@@ -9,8 +9,9 @@ from sqlmodel import Session, col, select
 
 from core.features.memory import erasure, tombstones
 from core.features.memory.erasure import Step
+from core.features.memory.erasure_scope import Erasure, Target
 from core.features.memory.recall import Recall
-from core.features.memory.survey import Erasure, Target, survey, survey_whole
+from core.features.memory.survey import survey, survey_whole
 from core.features.memory.tombstones import Scope
 from core.language.catalogue import Text
 from core.store.store import wipe_log

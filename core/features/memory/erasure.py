@@ -13,9 +13,9 @@ from sqlmodel import Session, SQLModel, col
 
 from core.delivery.messages import Incoming
 from core.features.memory.current_facts import keep
+from core.features.memory.erasure_scope import Erasure, spans, tables_with
 from core.features.memory.extraction import extract
 from core.features.memory.keeping import LONGEST, remembered
-from core.features.memory.survey import Erasure, spans, tables_with
 from core.features.memory.vectors import unchanged
 from core.store.leftovers import delete_rows
 from core.store.store import signal, wipe_log

@@ -10,10 +10,11 @@ from core.features.handover.desk import Desk
 from core.features.memory import erasing, erasure, subject
 from core.features.memory.current_facts import Known, read_facts
 from core.features.memory.erasing import ALL_THEIRS, Everything
+from core.features.memory.erasure_scope import Erasure, Target
 from core.features.memory.facts import searchable
 from core.features.memory.keeping import LONGEST
 from core.features.memory.picture import listed
-from core.features.memory.survey import Erasure, Target, last_message, survey
+from core.features.memory.survey import survey
 from core.features.memory.terms import terms
 from core.features.reminders import stored as reminders
 from core.language.catalogue import Text
@@ -111,7 +112,7 @@ async def _prepare(call: CommandContext) -> Text | _Found | Everything | None:
     elif pinned:
         target = Target(pinned[5] or "", _ids(pinned[1]), _ids(pinned[2]), pinned[3] == "1")
     elif wanted in words("memory_requests.last_message_words"):
-        newest = await read(lambda session: last_message(session, conversation.id, person))
+        newest = await read(lambda session: _last_message(session, conversation.id, person))
         target = Target(messages=frozenset({newest or 0}))
     elif _NUMBERS.fullmatch(wanted):
         theirs = await read(lambda session: numbered(session, context, moderator=call.moderator))
@@ -170,7 +171,7 @@ def _up_to_date(session: Session, call: CommandContext, found: _Found) -> _Found
     conversation, going = call.context.conversation, found.erasure
     person = going.member or call.context.person.id
     if fold(call.args) in words("memory_requests.last_message_words"):
-        newest = last_message(session, conversation.id, person) or 0
+        newest = _last_message(session, conversation.id, person) or 0
         if newest not in found.target.messages:
             found = replace(found, target=Target(messages=frozenset({newest})))
             going = Erasure(conversation.id, going.erasures, going.reached, going.member)
@@ -271,3 +272,10 @@ FORGET = Command(
     erases=True,
     prepare=_prepare,
 )
+
+
+def _last_message(session: Session, conversation_id: int, person_id: int) -> int | None:
+    theirs = select(col(Message.id)).where(
+        col(Message.conversation_id) == conversation_id, col(Message.person_id) == person_id
+    )
+    return session.connection().execute(theirs.order_by(col(Message.id).desc()).limit(1)).scalar()

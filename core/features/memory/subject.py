@@ -16,8 +16,8 @@ from sqlalchemy import select
 from sqlmodel import Session, col
 
 from core.features.memory.current_facts import claims
+from core.features.memory.erasure_scope import Target
 from core.features.memory.index import pack
-from core.features.memory.survey import Target
 from core.features.memory.terms import terms
 from core.features.memory.traces import Traces, telltales
 from core.models.budget import Meter

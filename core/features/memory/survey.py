@@ -1,24 +1,27 @@
 """Working out all that an erasure takes. This only reads, so it can run beside the turns."""
 
-from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import RowMapping, Table, func, select, type_coerce
 from sqlmodel import Session, SQLModel, col
 
 from core.features.memory.current_facts import Known, claims
-from core.features.memory.facts import Claim, without_traces
+from core.features.memory.erasure_scope import ErasedMessage, Erasure, Target, spans, tables_with
+from core.features.memory.facts import without_traces
 from core.features.memory.relevance import ITEM_CHARACTERS
+from core.features.memory.survey_facts import (
+    Sources,
+    asked_for,
+    is_mentioned_in,
+    mark_as_spared,
+    replaced_by,
+)
 from core.features.memory.tombstones import (
-    Mark,
     marked_columns,
     marks_of,
     packed,
-    spared,
     strings,
     worded_columns,
 )
@@ -28,52 +31,12 @@ from core.models.framing import clip
 from core.store.batches import giving_way
 from core.store.encryption import Encrypted
 from core.store.record import Recalled
-from core.store.tables import Conversation, Message, Turn
+from core.store.tables import Conversation, Turn
 from core.values import Value
 
 MOST_ECHOED = 40  # of the person's messages, whose own words are looked for in later replies
 SHORTEST_PART = 4  # characters of a message, by which another row is known to come from it
 _SURVEYED_APART = ("fact", "message", "turn")
-
-
-@dataclass(frozen=True)
-class Target:
-    """What is to be forgotten."""
-
-    phrase: str = ""  # goes wherever it is mentioned
-    facts: frozenset[int] = frozenset()  # and so do these, with what they replaced
-    messages: frozenset[int] = frozenset()  # go with what came of them, but no other of theirs
-    judged: bool = False  # a model chose those, so a fact's words needn't lead to any more
-    all_theirs: bool = False  # a member's whole part in a group
-    marks: frozenset[Mark] = frozenset()  # rows that a tombstone names
-
-
-class Said(NamedTuple):
-    id: int
-    at: datetime
-    text: str
-
-
-@dataclass
-class Erasure:
-    conversation_id: int
-    erasures: int  # the conversation's count when this was worked out
-    reached: Mapping[str, int]  # the last id of each table then
-    member: int | None = None  # in a group, who asks: what others own stays
-    rows: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # by table
-    scrubbed: set[int] = field(default_factory=set)  # turns that stay, without its words
-    rewritten: dict[int, Claim] = field(default_factory=dict)  # and facts, likewise
-    marks: bytearray = field(default_factory=bytearray)  # for its tombstone
-    felt_at: set[datetime] = field(default_factory=set)  # when the turns that go were taken
-    # For showing the person:
-    facts: list[Known] = field(default_factory=list)
-    own: list[Known] = field(default_factory=list)  # the companion's side
-    said: list[Said] = field(default_factory=list)
-    others: list[tuple[str, RowMapping]] = field(default_factory=list)  # by table
-
-    def take(self, table: Table, row: RowMapping) -> None:
-        self.rows[table.name].add(row["id"])
-        self.marks += packed(marks_of(table, row))
 
 
 class _Feeling(Value):
@@ -91,12 +54,6 @@ class _Words(Value):
     recalled: tuple[Recalled, ...] = ()
     emotion: _Feeling | None = None
     directive: _Directive | None = None
-
-
-def tables_with(*columns: str) -> list[Table]:
-    """A table comes after those that it refers to."""
-    tables = SQLModel.metadata.sorted_tables
-    return [table for table in tables if all(column in table.c for column in columns)]
 
 
 def survey_whole(session: Session, conversation: Conversation, *, marked: bool) -> Erasure:
@@ -140,42 +97,6 @@ def _rows(session: Session, statement: Any) -> Iterator[RowMapping]:
     return giving_way(session.connection().execute(statement).mappings())
 
 
-def _mentions(traces: Traces, claim: Claim) -> bool:
-    return any(map(traces.in_text, (claim.text, claim.words, *(q.words for q in claim.earlier))))
-
-
-def _replaced_by(chosen: Sequence[Known], facts: Sequence[Known]) -> list[Known]:
-    """What would come back as current without these. An old allergy is safer than none."""
-    ids, slots, found = {known.id for known in chosen}, set[str](), []
-    for known in sorted(facts, key=lambda k: (k.at, k.id), reverse=True):
-        claim = known.claim
-        if known.id in ids or (claim.slot in slots and not claim.is_health):
-            slots.update((claim.slot, *claim.ends))
-            found.append(known)
-    return found
-
-
-def _spared(known: Known) -> Mark:
-    return spared(known.at, known.claim.slot, known.claim.text)
-
-
-class _Sources:
-    """The messages that facts rest on."""
-
-    def __init__(self, lines: Sequence[RowMapping]) -> None:
-        self._by_time: dict[datetime, list[RowMapping]] = defaultdict(list)
-        for line in giving_way(lines):
-            self._by_time[line["at"]].append(line)
-
-    def of(self, known: Known) -> set[int]:
-        return {known.message_id or 0} | {
-            line["id"]
-            for quoted in known.claim.earlier
-            for line in self._by_time.get(quoted.at, ())
-            if quoted.is_from(line["at"], line["text"])
-        }
-
-
 @dataclass
 class _Survey:
     session: Session
@@ -195,26 +116,28 @@ class _Survey:
 
         every = claims(self.session, erasure.conversation_id, self.after.get("fact", 0))
         facts = [k for k in every if not k.claim.is_own and erasure.member in (None, k.person_id)]
-        chosen, traces = self._facts(facts)
-        sources = _Sources(ours)
+        chosen, traces = asked_for(target, facts)
+        sources = Sources(ours)
         named |= {each for known in chosen for each in sources.of(known)}
         said = [
             line
             for line in giving_way(ours)
             if line["role"] == "person" and (line["id"] in named or traces.in_text(line["text"]))
         ]
-        erasure.said += [Said(line["id"], line["at"], line["text"]) for line in said]
+        erasure.said += [ErasedMessage(line["id"], line["at"], line["text"]) for line in said]
         for line in giving_way(said):
             erasure.take(table, line)
         # A message that only mentions it may hold another fact, and that one stays.
         beside = [k for k in facts if not erasure.rows["message"].isdisjoint(sources.of(k))]
         chosen += [known for known in facts if not target.messages.isdisjoint(sources.of(known))]
         if target.marks:
-            chosen += [known for known in beside if _spared(known) not in target.marks]
+            chosen += [known for known in beside if mark_as_spared(known) not in target.marks]
         if target.phrase or target.facts:  # A message that is only taken back is as if unsaid.
-            chosen = _replaced_by(chosen, facts)
+            chosen = replaced_by(chosen, facts)
         erasure.facts += self._take_facts(facts, chosen)
-        erasure.marks += packed([_spared(k) for k in beside if k.id not in erasure.rows["fact"]])
+        erasure.marks += packed(
+            [mark_as_spared(k) for k in beside if k.id not in erasure.rows["fact"]]
+        )
 
         # In replies and notes it is also known by words that the person never named.
         self._add_echoes(traces, lines)
@@ -225,7 +148,7 @@ class _Survey:
             return [
                 k
                 for k in own
-                if k.id in target.facts or gone & sources.of(k) or _mentions(traces, k.claim)
+                if k.id in target.facts or gone & sources.of(k) or is_mentioned_in(traces, k.claim)
             ]
 
         prompted = self._records(traces, asked_in, [*erasure.facts, *own_that_goes()])
@@ -263,22 +186,6 @@ class _Survey:
         if self.target.all_theirs and row.get("person_id") == self.erasure.member:
             return True
         return bool(self.target.marks) and not self.target.marks.isdisjoint(marks_of(table, row))
-
-    def _facts(self, facts: Sequence[Known]) -> tuple[list[Known], Traces]:
-        """Those that are asked for, and the traces by which the person's other mentions go."""
-        target, asked = self.target, Traces(phrases=[self.target.phrase])
-        chosen = [
-            k for k in giving_way(facts) if k.id in target.facts or asked.in_text(k.claim.words)
-        ]
-        # What a fact replaced goes with it, or it would come back as current.
-        slots = {known.claim.slot for known in chosen}
-        while ended := {s for k in facts if k.claim.slot in slots for s in k.claim.ends} - slots:
-            slots |= ended
-        chosen = [known for known in facts if known.claim.slot in slots]
-        traces = asked if target.judged else Traces([k.claim for k in chosen], [target.phrase])
-        return [
-            k for k in giving_way(facts) if k.claim.slot in slots or _mentions(traces, k.claim)
-        ], traces
 
     def _take_facts(self, among: Sequence[Known], chosen: Sequence[Known]) -> list[Known]:
         """The chosen, and those that the target names by their rows."""
@@ -347,16 +254,3 @@ class _Survey:
             ):
                 erasure.take(table, row)
                 erasure.others.append((table.name, row))
-
-
-def spans(ids: Sequence[int], first: int, last: int) -> bool:
-    """Whether one of these sorted ids lies in the stretch."""
-    at = bisect_left(ids, first)
-    return at < len(ids) and ids[at] <= last
-
-
-def last_message(session: Session, conversation_id: int, person_id: int) -> int | None:
-    theirs = select(col(Message.id)).where(
-        col(Message.conversation_id) == conversation_id, col(Message.person_id) == person_id
-    )
-    return session.connection().execute(theirs.order_by(col(Message.id).desc()).limit(1)).scalar()

@@ -6,7 +6,8 @@ from sqlmodel import Session, col, select
 from core.features.handover.desk import Desk
 from core.features.memory.erasing import carry_out
 from core.features.memory.erasure import begin_whole
-from core.features.memory.survey import Erasure, survey_whole
+from core.features.memory.erasure_scope import Erasure
+from core.features.memory.survey import survey_whole
 from core.features.reminders.stored import restore, spared
 from core.features.rewind.regenerate import last_talk, latest_turn
 from core.features.stories import stored as stories
