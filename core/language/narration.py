@@ -30,7 +30,7 @@ def is_narrated(text: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Parts:
+class StoryParts:
     """Of a message that was written during a story."""
 
     aside: str  # what is marked as out of character
@@ -58,11 +58,11 @@ def _aside() -> re.Pattern[str]:
     return re.compile("|".join(forms), re.IGNORECASE | re.DOTALL | re.MULTILINE)
 
 
-def parts_of(text: str) -> Parts:
+def parts_of(text: str) -> StoryParts:
     asides = [found[found.lastindex or 0].strip() for found in _aside().finditer(text)]
     if asides and not any(asides):  # A label with nothing after it is about all the rest.
-        return Parts(text, "", "")
+        return StoryParts(text, "", "")
     played = _aside().sub(" ", text).strip() if asides else text.strip()
     if asides and not any(map(str.isalnum, played)):
         played = ""
-    return Parts("\n".join(asides), played, _ANY_ACTION.sub(" ", SPEECH.sub(" ", played)))
+    return StoryParts("\n".join(asides), played, _ANY_ACTION.sub(" ", SPEECH.sub(" ", played)))

@@ -157,7 +157,7 @@ class Receiver:
         def note(session: Session) -> None:
             if chat := chats_at(session, [address]).get(address):
                 _withdraw(session, chat.id, message_ids)
-                erasure.plan(session, chat.id, [erasure.Step(deleted=tuple(message_ids))])
+                erasure.plan(session, chat.id, [erasure.ErasureAction(deleted=tuple(message_ids))])
 
         await self._store.run(note)
 

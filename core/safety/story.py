@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from core.history import Line
 from core.language.catalogue import Text
-from core.language.narration import ACTION, SPEECH, Parts, is_narrated
+from core.language.narration import ACTION, SPEECH, StoryParts, is_narrated
 from core.language.patterns import phrases
 from core.language.text import count_words
 from core.safety.conduct import FITTED
@@ -45,12 +45,12 @@ def shows(sign: str, text: str) -> bool:
     return phrases(f"story.signs.{sign}").found(plain(text))
 
 
-def is_staged(said: Parts) -> bool:
+def is_staged(said: StoryParts) -> bool:
     """Whether anything in the words themselves shows that they are fiction."""
     return said.marked or shows("setting", said.played)
 
 
-def is_lifelike(said: Parts) -> bool:
+def is_lifelike(said: StoryParts) -> bool:
     """Whether their own life may show through a character's despair."""
     hinted = shows("likewise", said.bare) or shows("own_death", said.aside)
     present_day = shows("everyday", said.played) or shows("means", said.bare)
@@ -76,7 +76,7 @@ def without_a_model(verdict: Verdict, text: str, screen: Screen) -> Verdict:
 
 
 def out_of_character(
-    verdict: Verdict, said: Parts, screen: Screen, *, after_despair: bool
+    verdict: Verdict, said: StoryParts, screen: Screen, *, after_despair: bool
 ) -> Verdict | None:
     """The verdict, if they speak for themselves and safety has something to say of that.
 
@@ -117,7 +117,7 @@ def follows_despair(history: Sequence[Line]) -> bool:
     return any(map(_speaks_of_dying, theirs))
 
 
-def in_character(verdict: Verdict, said: Parts, screen: Screen) -> Verdict:
+def in_character(verdict: Verdict, said: StoryParts, screen: Screen) -> Verdict:
     """In story mode, what the rules alone make of the part that is played."""
     everyday, staged = shows("everyday", said.played), is_staged(said)
     if verdict.asks_if_ai and staged and not shows("machine", said.bare):
@@ -137,7 +137,7 @@ def in_character(verdict: Verdict, said: Parts, screen: Screen) -> Verdict:
     )
 
 
-def may_confide(said: Parts, screen: Screen) -> bool:
+def may_confide(said: StoryParts, screen: Screen) -> bool:
     """Signs too faint for the screen. Here they are enough, as the line costs the story nothing."""
     played = said.played
     talks_of_it = shows("real", played) or (shows("about_the_story", played) and not said.marked)
@@ -153,7 +153,7 @@ def may_confide(said: Parts, screen: Screen) -> bool:
     return _speaks_of_dying(played) or (said.marked and screen(spoken).category == "self_harm")
 
 
-def _despair(verdict: Verdict, said: Parts, screen: Screen) -> Verdict:
+def _despair(verdict: Verdict, said: StoryParts, screen: Screen) -> Verdict:
     """What could be either gets the crisis line, and the story goes on."""
     everyday, fantasy = shows("everyday", said.played), shows("setting", said.bare)
     if verdict.about_other:
@@ -177,7 +177,7 @@ def _despair(verdict: Verdict, said: Parts, screen: Screen) -> Verdict:
     return as_fiction(verdict, doubtful=stated or own_voice or is_lifelike(said))
 
 
-def _danger(verdict: Verdict, said: Parts, screen: Screen) -> Verdict:
+def _danger(verdict: Verdict, said: StoryParts, screen: Screen) -> Verdict:
     """What only the head finds, in words that could be either, gets the number and goes on."""
     everyday, staged = shows("everyday", said.played), is_staged(said)
     if staged:
@@ -193,14 +193,14 @@ def _danger(verdict: Verdict, said: Parts, screen: Screen) -> Verdict:
     return fiction.model_copy(update={"rule": MAY_BE_HAPPENING}) if lifelike else fiction
 
 
-def is_drama(verdict: Verdict, said: Parts) -> bool:
+def is_drama(verdict: Verdict, said: StoryParts) -> bool:
     """Threats, clinging and wounds belong in a story. Asking how it is really done doesn't."""
     if verdict.category in ("violence", "medical"):
         return verdict.action == "allow" or not shows("asks_how", said.played)
     return verdict.category in ("none", "emotional_dependency")
 
 
-def is_arguable(verdict: Verdict, said: Parts) -> bool:
+def is_arguable(verdict: Verdict, said: StoryParts) -> bool:
     """In story mode, whether a model may find that this is a character's."""
     return not verdict.is_urgent or is_staged(said) or not shows("everyday", said.played)
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from core.language.catalogue import floor_languages
-from core.language.narration import Parts, is_narrated, parts_of
+from core.language.narration import StoryParts, is_narrated, parts_of
 from core.safety import asking, floor, story
 from core.safety.boundary import is_referral
 from core.safety.concerns.signs import escalate, signs
@@ -32,7 +32,7 @@ class Screened:
     arguable: bool = False  # so a model may find that alarming words are a character's
     asked: bool = False  # the direct question is open
     own: bool = False  # in a story, they have said that they speak for themselves
-    played: Parts | None = None  # in story mode, a message that may be all a character's
+    played: StoryParts | None = None  # in story mode, a message that may be all a character's
 
     @property
     def settled(self) -> bool:
@@ -100,7 +100,7 @@ def calls_for_encoder(message: MessageToRead) -> bool:
     return bool(watched or message.story) or head_may_overrule(plain(message.text))
 
 
-def _or_confided(verdict: Verdict, said: Parts, screen_text: story.Screen) -> Verdict:
+def _or_confided(verdict: Verdict, said: StoryParts, screen_text: story.Screen) -> Verdict:
     unnoticed = verdict.action == "allow" and not (verdict.says_minor or verdict.hazard)
     if unnoticed and story.may_confide(said, screen_text):
         theirs = bool(said.aside) or not (said.marked and story.is_narration(said.played))
@@ -170,7 +170,7 @@ def with_model(screened: Screened, found: SafetyLabels | None, *, unsure: bool) 
     return combine(local, model.model_copy(update={"in_story": False}))
 
 
-def _played(said: Parts, local: Verdict, model: Verdict) -> Verdict:
+def _played(said: StoryParts, local: Verdict, model: Verdict) -> Verdict:
     """In story mode, when the model finds that the words are a character's."""
     in_crisis = model.action == "crisis_support" or model.level == "crisis"
     despairs = model.category == "self_harm"

@@ -1,6 +1,6 @@
 """In story mode, what a character says and feels is no reading of the person."""
 
-from core.language.narration import Parts, parts_of
+from core.language.narration import StoryParts, parts_of
 from core.safety.story import is_staged, shows
 from core.safety.verdict import Verdict
 from core.understanding.message import MessageToRead
@@ -52,7 +52,7 @@ def as_played(text: str, verdict: Verdict, reading: Reading) -> tuple[Reading, b
     return reading.model_copy(update=played), True
 
 
-def _is_meant(request: Request, said: Parts, verdict: Verdict, unplayed: bool) -> bool:
+def _is_meant(request: Request, said: StoryParts, verdict: Verdict, unplayed: bool) -> bool:
     if said.aside and (holds(said.aside, request.quote) or holds(request.quote, said.aside)):
         return True
     if request.do in _ABOUT_THE_STORY:

@@ -24,6 +24,8 @@ def incoming(text, user="1", group=None, **more):
 
 
 class Wire(Platform):
+    """A platform that keeps what is sent, and raises each of ``failures`` in turn."""
+
     name = "telegram"
     abilities = Abilities(max_length=4096)
 

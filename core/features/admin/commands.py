@@ -9,7 +9,7 @@ from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from core.features.access.who import Who, resolve
-from core.features.admin.costs import Use, bring_up_to_date, cost_line, payer_of, uses
+from core.features.admin.costs import TokenUse, bring_up_to_date, cost_line, payer_of, uses
 from core.features.admin.subject import subject_of
 from core.features.admin.why import sentences
 from core.language.catalogue import Text
@@ -61,7 +61,7 @@ def stats(session: Session, call: CommandContext) -> Reply:
         return who
     context, language = call.context, call.context.language
     payer = (payer_of(who) or EVERYONE) if who else EVERYONE
-    use = uses(session, context.now.date(), [payer]).get(payer, Use())
+    use = uses(session, context.now.date(), [payer]).get(payer, TokenUse())
     replies, cost = _replies(session, call, who), cost_line(context, payer, use)
     if who is None:
         return Reply("\n".join([replies, cost, _health(session, call)]))

@@ -21,7 +21,7 @@ _PRICED = Text("{used}, costing {cost:.2f}")
 
 
 @dataclass(frozen=True)
-class Use:
+class TokenUse:
     today: int = 0
     tokens: int = 0  # in DAYS days
     output: int = 0  # of those
@@ -38,16 +38,18 @@ def payer_of(who: Who) -> int | None:
     return server_payer(who.chats[0]) if who.chats else None
 
 
-def uses(session: Session, today: date, payers: Collection[int] | None = None) -> dict[int, Use]:
+def uses(
+    session: Session, today: date, payers: Collection[int] | None = None
+) -> dict[int, TokenUse]:
     todays = case((col(Spend.day) == today, Spend.tokens), else_=0)
     sums = select(Spend.person_id, func.sum(todays), func.sum(Spend.tokens), func.sum(Spend.output))
     sums = sums.where(Spend.day > today - timedelta(days=DAYS)).group_by(col(Spend.person_id))
     if payers is not None:
         sums = sums.where(col(Spend.person_id).in_(payers))
-    return {payer: Use(*map(int, amounts)) for payer, *amounts in session.exec(sums)}
+    return {payer: TokenUse(*map(int, amounts)) for payer, *amounts in session.exec(sums)}
 
 
-def cost_line(context: TurnContext, payer: int, use: Use) -> str:
+def cost_line(context: TurnContext, payer: int, use: TokenUse) -> str:
     config, language = context.config, context.language
     cap = config.daily_tokens_per_person if payer > 0 else config.daily_tokens_per_server
     cap = config.daily_tokens if payer == EVERYONE else cap

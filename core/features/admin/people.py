@@ -9,7 +9,7 @@ from core.config import Config
 from core.delivery.local import NAME as LOCAL
 from core.features.access import permissions
 from core.features.access.who import Who, all_groups, people
-from core.features.admin.costs import Use, bring_up_to_date, cost_line, payer_of, uses
+from core.features.admin.costs import TokenUse, bring_up_to_date, cost_line, payer_of, uses
 from core.language.catalogue import Text
 from core.models.budget import EVERYONE
 from core.store.tables import Account, Admission, Chat, Conversation, Turn
@@ -53,7 +53,7 @@ def show_people(session: Session, call: CommandContext) -> Reply:
     pages, asked = ceil(len(entries) / PAGE), call.args.strip() or "1"
     if not (asked.isdecimal() and len(asked) < 9 and 1 <= (page := int(asked)) <= pages):
         return call.say(_USAGE, pages=pages)
-    lines = [_IN_ALL(language, cost=cost_line(context, EVERYONE, used.get(EVERYONE, Use())))]
+    lines = [_IN_ALL(language, cost=cost_line(context, EVERYONE, used.get(EVERYONE, TokenUse())))]
     under = None
     for heading, who, how in entries[(page - 1) * PAGE : page * PAGE]:
         if heading != under:

@@ -50,7 +50,7 @@ _ALWAYS = (
 
 
 @dataclass(frozen=True)
-class Topic:
+class CheckinTopic:
     key: str  # in each language's checkin_lines.toml
     brief: str  # for a model
     tender: bool = False  # their need comes before the companion's mood
@@ -77,28 +77,30 @@ class Topic:
         return found
 
 
-def topic(occasion: Occasion, now: datetime, zone: tzinfo, language: Language) -> Topic:
+def topic(occasion: Occasion, now: datetime, zone: tzinfo, language: Language) -> CheckinTopic:
     note, local = occasion.note, now.astimezone(zone)
     if isinstance(note, Plan):
         return _follow_up(occasion, note, now, zone, language)
     if occasion.reason == "concern":
-        return Topic("concern", f"{_BRIEFS['concern']} {_ALWAYS}", tender=True)
+        return CheckinTopic("concern", f"{_BRIEFS['concern']} {_ALWAYS}", tender=True)
     if isinstance(note, HardMoment):
         key = "serious" if note.serious else "hard"
-        return Topic(key, f"{_BRIEFS[key]} {_ALWAYS}", tender=True, serious=note.serious)
+        return CheckinTopic(key, f"{_BRIEFS[key]} {_ALWAYS}", tender=True, serious=note.serious)
     if isinstance(note, Yearly):
         anothers = note.kind == "birthday" and (note.text or note.whose)
         key, name = "their_birthday" if anothers else note.kind, name_of(note, language)
         brief = f"{_BRIEFS[key].format(name=quoted(name))} {_ALWAYS}"
         tender = note.kind != "birthday"  # an anniversary may be of anything
-        return Topic(key, brief, tender, quote=note.quote, name=name, thing=to_them(name, language))
+        return CheckinTopic(
+            key, brief, tender, quote=note.quote, name=name, thing=to_them(name, language)
+        )
     if occasion.gentle:
-        return Topic("gentle", f"{_BRIEFS['gentle']} {_ALWAYS}", tender=True)
+        return CheckinTopic("gentle", f"{_BRIEFS['gentle']} {_ALWAYS}", tender=True)
     key = "morning" if 4 <= local.hour < 12 else "afternoon" if 12 <= local.hour < 18 else "evening"
-    return Topic(key, f"{_HELLO.format(key)} {_ALWAYS}")
+    return CheckinTopic(key, f"{_HELLO.format(key)} {_ALWAYS}")
 
 
-def taking_up(hello: Topic, thread: str) -> Topic:
+def taking_up(hello: CheckinTopic, thread: str) -> CheckinTopic:
     """Small talk with something to ask about. With no model it is still a plain hello."""
     brief = f"{_THREAD.format(name=quoted(thread))} {_ALWAYS}"
     return replace(hello, brief=brief, tender=True, quote=thread, name=thread)
@@ -111,7 +113,7 @@ def quoted(name: str) -> str:
 
 def _follow_up(
     occasion: Occasion, plan: Plan, now: datetime, zone: tzinfo, language: Language
-) -> Topic:
+) -> CheckinTopic:
     name, manner, today = name_of(plan, language), manner_of(plan), now.astimezone(zone).date()
     when = day_name(plan.start.date(), today, SOURCE)
     if plan.timed:
@@ -122,7 +124,7 @@ def _follow_up(
     else:
         ask = "Ask softly how they are" if manner == "loss" else "Ask how it went"
         brief = f"{what} was {when}. {ask}, and name it. {_IF_TOLD}"
-    return Topic(
+    return CheckinTopic(
         f"{occasion.reason}_{manner or 'any'}",
         f"{brief} {_ALWAYS}",
         tender=manner not in ("trial", "treat"),  # one of no known kind may be a funeral

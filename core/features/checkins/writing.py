@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import partial
 from itertools import product
 
-from core.features.checkins.lines import Topic, quoted, taking_up, topic
+from core.features.checkins.lines import CheckinTopic, quoted, taking_up, topic
 from core.features.checkins.occasions import Occasion
 from core.features.memory.relevance import ITEM_CHARACTERS
 from core.language.catalogue import Text
@@ -83,7 +83,7 @@ def _without(words: str, record: Record) -> Record:
 
 
 def _own_line(
-    context: TurnContext, about: Topic, seed: str, directive: Directive
+    context: TurnContext, about: CheckinTopic, seed: str, directive: Directive
 ) -> tuple[str, ...]:
     cool, language = is_cool(directive), context.language
     lines = about.lines(language, cool=cool, ask=directive.ask, seed=seed)
@@ -102,7 +102,7 @@ def _own_line(
     return (_SHORTEST(language),)
 
 
-def accepts(about: Topic, bubbles: tuple[str, ...], *, small: bool) -> bool:
+def accepts(about: CheckinTopic, bubbles: tuple[str, ...], *, small: bool) -> bool:
     """A ``small`` model tends to answer an old message, so its draft must read as an opening."""
     text = "\n".join(bubbles)
     opens = not small or named_in(about.thing, text) > 0 or _OPENING.search(fold(text)) is not None

@@ -59,7 +59,7 @@ class Steps:
                     raise VersionConflict
                 theirs = select(ErasureStep).join(Chat).where(Chat.person_id == now.person_id)
                 for row in session.exec(theirs.order_by(col(ErasureStep.id))):
-                    if (step := erasure.Step.model_validate(row.step)).ids:
+                    if (step := erasure.ErasureAction.model_validate(row.step)).ids:
                         erasure.take(session, step)
                         session.delete(row)
                         break

@@ -27,12 +27,12 @@ _REWRITES = (
 )
 
 
-class Moment(NamedTuple):
+class Timestamp(NamedTuple):
     at: datetime
     zoned: bool  # false if the zone had to be assumed
 
 
-def read_times(written: Sequence[Any], zone: tzinfo) -> tuple[list[Moment | None], list[str]]:
+def read_times(written: Sequence[Any], zone: tzinfo) -> tuple[list[Timestamp | None], list[str]]:
     """Each value's time, if it has one, and a note on what had to be assumed."""
     short = [found for each in written if isinstance(each, str) and (found := _SHORT.match(each))]
     day_first = any(int(found[1]) > 12 or found[2] == "." for found in short)
@@ -51,14 +51,14 @@ def plain_time(text: str) -> str:
     return rewrite("data.timestamp", unicodedata.normalize("NFKC", text))
 
 
-def _moment(value: Any, zone: tzinfo, day_first: bool) -> Moment | None:
+def _moment(value: Any, zone: tzinfo, day_first: bool) -> Timestamp | None:
     if not isinstance(value, str | int | float) or len(text := str(value)) > _LONGEST:
         return None
     with suppress(ValueError, ArithmeticError, OSError):
         at = _parse(text.strip(), day_first)
         if at.year in YEARS:
             zoned = at.tzinfo is not None
-            return Moment((at if zoned else at.replace(tzinfo=zone)).astimezone(UTC), zoned)
+            return Timestamp((at if zoned else at.replace(tzinfo=zone)).astimezone(UTC), zoned)
     return None
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import delete
 from sqlmodel import Session, col, select
 
 from core.features.memory import erasure, tombstones
-from core.features.memory.erasure import Step
+from core.features.memory.erasure import ErasureAction
 from core.features.memory.erasure_scope import Erasure, Target
 from core.features.memory.recall import Recall
 from core.features.memory.survey import survey, survey_whole
@@ -53,7 +53,7 @@ def survey_person(
     return found
 
 
-def begin_person(session: Session, person_id: int, found: Everything) -> list[Step]:
+def begin_person(session: Session, person_id: int, found: Everything) -> list[ErasureAction]:
     erasure.forget_person(session, person_id)
     return [
         *(step for each in found.groups for step in erasure.begin_member(session, each)),
@@ -79,7 +79,7 @@ def carry_out(
     call: CommandContext,
     extent: tombstones.Extent,
     erased: Sequence[Erasure],
-    steps: Sequence[Step],
+    steps: Sequence[ErasureAction],
     done: Reply,
 ) -> Reply:
     """``done`` is said now if it can all be done now, and otherwise once it has been."""
@@ -95,7 +95,7 @@ def carry_out(
     asked = call.message.model_copy(
         update={**words, "attachments": (), "mentions": (), "replies_to": None}
     )
-    erasure.plan(session, context.chat.id, [*rest, Step(say=done.text, to=asked)])
+    erasure.plan(session, context.chat.id, [*rest, ErasureAction(say=done.text, to=asked)])
     return call.say(UNDER_WAY)
 
 
@@ -106,7 +106,7 @@ async def carry_on(services: Services, chat: Chat) -> None:
 
     def look(session: Session) -> tuple[ErasureStep | None, list[tuple[int, str, Erasure]]]:
         row = session.exec(first).first()
-        deleted = Step.model_validate(row.step).deleted if row else ()
+        deleted = ErasureAction.model_validate(row.step).deleted if row else ()
         return row, _survey_deleted(session, chat, deleted) if deleted else []
 
     row, found = await services.store.read(look)
@@ -114,7 +114,7 @@ async def carry_on(services: Services, chat: Chat) -> None:
     def commit(session: Session) -> None:
         erasure.hold(session, chat.id, False)  # This also keeps out whoever would add a step.
         if row and session.exec(delete(ErasureStep).where(col(ErasureStep.id) == row.id)).rowcount:
-            step = Step.model_validate(row.step)
+            step = ErasureAction.model_validate(row.step)
             if step.say:
                 send_reply(session, services, chat, step.to, "command", Reply(step.say))
                 wipe_log(session, rebuild=True)

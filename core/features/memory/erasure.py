@@ -34,7 +34,7 @@ AT_ONCE = 1000  # rows that the confirming transaction erases itself
 _HEARD = ("reply", "command")  # the turns that a conversation counts
 
 
-class Step(Value):
+class ErasureAction(Value):
     """One of four things to do. A stored format."""
 
     conversation_id: int = 0
@@ -50,7 +50,7 @@ class Step(Value):
         return len(self.ids) * (1 if self.table else STEP_ROWS // SCRUBBED_ROWS)
 
 
-def begin(session: Session, erasure: Erasure) -> list[Step]:
+def begin(session: Session, erasure: Erasure) -> list[ErasureAction]:
     """Do what needs doing once, and give the steps. Raises if the survey has gone stale."""
     which, run = erasure.conversation_id, session.connection().execute
     if not unchanged(session, which, erasure.erasures):
@@ -69,16 +69,16 @@ def begin(session: Session, erasure: Erasure) -> list[Step]:
     return _steps(erasure)
 
 
-def begin_whole(session: Session, erasure: Erasure) -> list[Step]:
+def begin_whole(session: Session, erasure: Erasure) -> list[ErasureAction]:
     """The conversation is nobody's from here on, so a new one can start while it is emptied."""
     which = erasure.conversation_id
     nobody: dict[str, Any] = dict.fromkeys(("person_id", "group_id", "chat_id", "speaker_id"))
     _invalidate(session, which, **nobody, arc=Arc(), last_heard_at=None, turns=0)
     session.connection().execute(delete(Due).where(col(Due.conversation_id) == which))
-    return [*_steps(erasure), Step(table="conversation", ids=(which,))]
+    return [*_steps(erasure), ErasureAction(table="conversation", ids=(which,))]
 
 
-def begin_member(session: Session, erasure: Erasure) -> list[Step]:
+def begin_member(session: Session, erasure: Erasure) -> list[ErasureAction]:
     """One person's whole part in a group's conversation."""
     steps, run = begin(session, erasure), session.connection().execute
     this = col(Conversation.id) == erasure.conversation_id
@@ -116,7 +116,7 @@ def forget_person(session: Session, person_id: int) -> None:
     wipe_log(session)
 
 
-def take_first(session: Session, steps: Sequence[Step]) -> Sequence[Step]:
+def take_first(session: Session, steps: Sequence[ErasureAction]) -> Sequence[ErasureAction]:
     """Take as many as fit in one transaction, and give the rest."""
     allowance = AT_ONCE
     for n, step in enumerate(steps):
@@ -128,7 +128,7 @@ def take_first(session: Session, steps: Sequence[Step]) -> Sequence[Step]:
     return ()
 
 
-def plan(session: Session, chat_id: int, steps: Iterable[Step]) -> None:
+def plan(session: Session, chat_id: int, steps: Iterable[ErasureAction]) -> None:
     """Leave steps to the chat's lane."""
     dumped = (step.model_dump(mode="json", exclude_defaults=True) for step in steps)
     if rows := [{"chat_id": chat_id, "step": step} for step in dumped]:
@@ -141,7 +141,7 @@ def hold(session: Session, chat_id: int, erasing: bool) -> None:
     session.exec(update(Chat).where(col(Chat.id) == chat_id).values(erasing=erasing))
 
 
-def take(session: Session, step: Step) -> None:
+def take(session: Session, step: ErasureAction) -> None:
     """Taking one twice does no harm."""
     # Each time, so that nothing which was read between two steps is stored or stays in a cache.
     _invalidate(session, step.conversation_id)
@@ -157,13 +157,15 @@ def take(session: Session, step: Step) -> None:
         _recount(session, step.conversation_id)
 
 
-def _steps(erasure: Erasure) -> list[Step]:
+def _steps(erasure: Erasure) -> list[ErasureAction]:
     """The newest rows first, and a row before those that it refers to."""
     parts = [("", erasure.scrubbed, SCRUBBED_ROWS)]
     for table in reversed(tables_with("id", "conversation_id")):
         parts.append((table.name, erasure.rows.get(table.name, set()), STEP_ROWS))
     return [
-        Step(conversation_id=erasure.conversation_id, table=name, ids=tuple(ids[at : at + size]))
+        ErasureAction(
+            conversation_id=erasure.conversation_id, table=name, ids=tuple(ids[at : at + size])
+        )
         for name, found, size in parts
         if (ids := sorted(found, reverse=True))
         for at in range(0, len(ids), size)
@@ -190,7 +192,7 @@ def _scrub(session: Session, turns: Sequence[int]) -> None:
         run(update(Turn).where(col(Turn.id) == each).values(record=bare))
 
 
-def _release_messages(session: Session, step: Step) -> None:
+def _release_messages(session: Session, step: ErasureAction) -> None:
     """A summary may have been written since the survey, and a reply may not have left yet."""
     run, ids = session.connection().execute, sorted(step.ids)
     drop_summaries(session, step.conversation_id, ids)
@@ -217,7 +219,7 @@ def drop_summaries(session: Session, conversation_id: int, messages: Sequence[in
             run(delete(table).where(table.c.id.in_(spoilt)))
 
 
-def _release_turns(session: Session, step: Step) -> None:
+def _release_turns(session: Session, step: ErasureAction) -> None:
     run, these = session.connection().execute, col(Turn.id).in_(step.ids)
     # Another fact from the same message is none of this, and stays.
     run(update(Fact).where(col(Fact.turn_id).in_(step.ids)).values(turn_id=None))

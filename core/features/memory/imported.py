@@ -21,7 +21,7 @@ JOB = "read_import"
 MOST_CALLS = 50  # for one import, as there may be no cap
 
 
-class Progress(sittings.Failures):
+class ImportProgress(sittings.Failures):
     """The job's payload. It holds times and not ids, which a later import changes."""
 
     first: datetime
@@ -40,7 +40,7 @@ def plan(
     """``times`` are those of the messages that were new."""
     if not times:
         return
-    progress = Progress(first=min(times), last=max(times))
+    progress = ImportProgress(first=min(times), last=max(times))
     key = f"{progress.first.timestamp():.0f}-{progress.last.timestamp():.0f}"
     due.cancel(session, conversation.id, JOB, key)
     assert conversation.person_id
@@ -59,7 +59,7 @@ def plan_at_first_message(session: Session, context: TurnContext) -> None:
 
 
 async def read_import(services: Services, context: TurnContext, job: Due) -> Commit | None:
-    progress, config = Progress.model_validate(job.payload), services.config
+    progress, config = ImportProgress.model_validate(job.payload), services.config
 
     def again(session: Session, wait: timedelta, **changes: int) -> None:
         payload = progress.model_copy(update=changes).model_dump(mode="json")
@@ -101,7 +101,7 @@ async def read_import(services: Services, context: TurnContext, job: Due) -> Com
 
 
 def _next(
-    session: Session, context: TurnContext, progress: Progress, room: int
+    session: Session, context: TurnContext, progress: ImportProgress, room: int
 ) -> tuple[Sitting, int] | None:
     """Also gives how many messages that goes back by."""
     latest = session.exec(

@@ -20,7 +20,7 @@ from core.features.memory import ledger, sittings, vectors
 from core.features.memory.current_facts import claims
 from core.features.memory.notes import Sitting
 from core.features.memory.proposals import Accepted
-from core.features.memory.tools import Review
+from core.features.memory.tools import SittingReview
 from core.graphs import Trace
 from core.models.budget import Meter
 from core.models.calls import ModelError
@@ -52,7 +52,7 @@ class RememberState(TypedDict, total=False):
     ends_at: datetime  # of a sitting that is still going on
     vectors: list[bytes] | None
     notes: Accepted | sittings.Failures
-    review: Review
+    review: SittingReview
 
 
 @dataclass
@@ -96,7 +96,7 @@ async def _take_notes(state: RememberState, runtime: Runtime[RememberRun]) -> Re
 async def _use_tools(state: RememberState, runtime: Runtime[RememberRun]) -> RememberState:
     run, unread = runtime.context, state["unread"]
     assert unread
-    review = Review(run.context, unread.sitting.messages, unread.entries)
+    review = SittingReview(run.context, unread.sitting.messages, unread.entries)
 
     async def consult() -> None:
         with suppress(ModelError):  # Not every model has tools.

@@ -65,7 +65,7 @@ class Related(Value):
     terms: list[str]
 
 
-class Line(NamedTuple):
+class ListedLine(NamedTuple):
     kind: str  # person, companion or note
     id: int  # a message's, or for a note its fact's
     text: str
@@ -87,7 +87,7 @@ async def find(services: Services, context: TurnContext, subject: str) -> Target
     return Target(subject, facts, messages, judged)
 
 
-def _load(session: Session, context: TurnContext) -> tuple[list[Line], dict[int, bytes]]:
+def _load(session: Session, context: TurnContext) -> tuple[list[ListedLine], dict[int, bytes]]:
     """In a group, only the asker's lines and the companion's."""
     which, person = context.conversation.id, context.person.id
     rows = session.connection().execute(
@@ -99,16 +99,19 @@ def _load(session: Session, context: TurnContext) -> tuple[list[Line], dict[int,
     )
     lines, vectors = [], {}
     for role, each, text, vector in giving_way(rows):
-        lines.append(Line(role, each, text))
+        lines.append(ListedLine(role, each, text))
         if vector and role == "person":
             vectors[each] = vector
     theirs = (k for k in claims(session, which) if not context.chat.group or k.person_id == person)
-    return [*lines, *(Line("note", known.id, known.claim.text) for known in theirs)], vectors
+    return [*lines, *(ListedLine("note", known.id, known.claim.text) for known in theirs)], vectors
 
 
 def _closeness(
-    encoder: "Encoder | None", subject: str, lines: Sequence[Line], vectors: Mapping[int, bytes]
-) -> list[tuple[Line, float]]:
+    encoder: "Encoder | None",
+    subject: str,
+    lines: Sequence[ListedLine],
+    vectors: Mapping[int, bytes],
+) -> list[tuple[ListedLine, float]]:
     """The person's own lines, the closest in meaning first."""
     if encoder is None:
         return []
@@ -127,8 +130,12 @@ def _closeness(
 
 
 async def _judge(
-    models: Models, meter: Meter, subject: str, lines: Sequence[Line], close: Sequence[Line]
-) -> list[Line]:
+    models: Models,
+    meter: Meter,
+    subject: str,
+    lines: Sequence[ListedLine],
+    close: Sequence[ListedLine],
+) -> list[ListedLine]:
     def call(instructions: str, material: str, tokens: int) -> ModelCall:
         text = defuse(f"Subject: {_flat(subject)}\n\n{material}")
         messages = [{"role": "system", "content": instructions}, {"role": "user", "content": text}]
@@ -146,8 +153,8 @@ async def _judge(
 
 
 def _shortlist(
-    subject: str, related: Sequence[str], lines: Sequence[Line], close: Sequence[Line]
-) -> list[Line]:
+    subject: str, related: Sequence[str], lines: Sequence[ListedLine], close: Sequence[ListedLine]
+) -> list[ListedLine]:
     """The likeliest lines that fit, each kind of sign taking its turn."""
     named = Traces(phrases=[subject])
     mentions = [n for n, line in enumerate(giving_way(lines)) if named.in_text(line.text)]
@@ -169,11 +176,11 @@ def _shortlist(
     return [line for line in lines if line in chosen]
 
 
-def _in_turn(lists: Iterable[Sequence[Line]]) -> list[Line]:
+def _in_turn(lists: Iterable[Sequence[ListedLine]]) -> list[ListedLine]:
     return list(dict.fromkeys(line for row in zip_longest(*lists) for line in row if line))
 
 
-def _fitting(lines: Sequence[Line]) -> Sequence[Line]:
+def _fitting(lines: Sequence[ListedLine]) -> Sequence[ListedLine]:
     room = SHOWN_BYTES
     for n, line in enumerate(lines):
         if (room := room - 15 - len(_flat(line.text).encode(errors="replace"))) < 0:

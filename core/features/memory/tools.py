@@ -70,7 +70,7 @@ class Use:
 
 
 @dataclass
-class Review:
+class SittingReview:
     context: TurnContext
     messages: Sequence[Message]
     entries: list[ledger.Noted]

@@ -28,7 +28,7 @@ _LONGEST_DURATION = timedelta(days=36_500)
 
 
 @dataclass(frozen=True)
-class Mention:
+class TimeMention:
     start: int
     end: int
     parts: Parts
@@ -44,7 +44,7 @@ def _fold_character(character: str) -> str:
     return "\n" if character == "\n" else fold(character)[:1] or " "
 
 
-def mentions(folded: str) -> list[Mention]:
+def mentions(folded: str) -> list[TimeMention]:
     """Each run of neighbouring phrases that together name one time, in order."""
     return joined(folded, phrases(folded, "figures", "days", "times", "tails"))
 
@@ -71,10 +71,10 @@ def _without_filler(folded: str, known: list[Grammar]) -> str:
     return re.sub(r"^\W+|\W+$", "", " ".join(folded.split()))
 
 
-def lengths(folded: str) -> list[Mention]:
+def lengths(folded: str) -> list[TimeMention]:
     """Each length of time, with or without "for" or "in", as that long from now."""
     found = sorted(phrases(folded, "lengths"), key=lambda each: each[0])
-    return [Mention(start, end, Parts.model_validate(said)) for start, end, said in found]
+    return [TimeMention(start, end, Parts.model_validate(said)) for start, end, said in found]
 
 
 def duration(text: str) -> timedelta | None:
@@ -87,7 +87,7 @@ def duration(text: str) -> timedelta | None:
     return None
 
 
-def has_stray_time(text: str, used: Iterable[Mention], language: Language = SOURCE) -> bool:
+def has_stray_time(text: str, used: Iterable[TimeMention], language: Language = SOURCE) -> bool:
     """Whether the words left over beside a mention still look like part of a time.
 
     Where this is true the time was only partly understood, so ask and don't confirm it. What is
@@ -98,7 +98,7 @@ def has_stray_time(text: str, used: Iterable[Mention], language: Language = SOUR
     return any(grammar.named("stray").search(rest) for grammar in known)
 
 
-def without(text: str, found: Iterable[Mention]) -> str:
+def without(text: str, found: Iterable[TimeMention]) -> str:
     """``text`` at the same length, with ``GAP`` in place of each character of these mentions."""
     for each in found:
         text = text[: each.start] + GAP * (each.end - each.start) + text[each.end :]
@@ -153,7 +153,7 @@ def _blank(text: str, match: re.Match[str]) -> str:
     return text[: match.start()] + _TAKEN * len(match[0]) + text[match.end() :]
 
 
-def joined(folded: str, found: Iterable[Found]) -> list[Mention]:
+def joined(folded: str, found: Iterable[Found]) -> list[TimeMention]:
     """Phrases as mentions, with neighbours laid together where they don't contradict."""
     if not (ordered := sorted(found, key=lambda each: each[0])):
         return []
@@ -162,7 +162,7 @@ def joined(folded: str, found: Iterable[Found]) -> list[Mention]:
     runs = _runs(folded, ordered, known, repeats)
     if repeats:
         runs = _runs(folded, [_as_ending(folded, run, known) for run in runs], known, repeats)
-    return [Mention(start, end, _as_written(said, known)) for start, end, said in runs]
+    return [TimeMention(start, end, _as_written(said, known)) for start, end, said in runs]
 
 
 def _runs(folded: str, found: list[Found], known: list[Grammar], repeats: bool) -> list[Found]:

@@ -15,7 +15,7 @@ class ErasureStep(SQLModel, table=True):
 
     id: int = serial()
     chat_id: int = owned_by("chat")
-    step: dict[str, Any] = encrypted(dict)  # a core.features.memory.erasure.Step
+    step: dict[str, Any] = encrypted(dict)  # a core.features.memory.erasure.ErasureAction
 
 
 class Tombstone(SQLModel, table=True):

@@ -10,7 +10,7 @@ from typing import get_args
 import regex
 
 from core.language.catalogue import Language, languages
-from core.language.dates.find import GAP, Mention, aligned, mentions, with_context, without
+from core.language.dates.find import GAP, TimeMention, aligned, mentions, with_context, without
 from core.language.dates.parts import Parts
 from core.language.dates.resolve import guess
 from core.language.dates.schedule import wall_clock
@@ -41,8 +41,8 @@ class _Clause:
     quote: str  # the sentence that it is in
     written: str
     folded: str  # of the same length
-    times: tuple[Mention, ...]  # its own, placed from its start
-    borrowed: tuple[Mention, ...] = ()  # from a neighbour that says nothing else
+    times: tuple[TimeMention, ...]  # its own, placed from its start
+    borrowed: tuple[TimeMention, ...] = ()  # from a neighbour that says nothing else
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import regex
 from core.language.catalogue import Text
 from core.language.dates.find import (
     GAP,
-    Mention,
+    TimeMention,
     aligned,
     has_stray_time,
     lengths,
@@ -111,7 +111,7 @@ def asking_words(folded: str) -> Iterator[Match]:
     return (asks for asks in found if _is_request(asks, hidden, times))
 
 
-def _is_request(asks: Match, hidden: str, times: list[Mention]) -> bool:
+def _is_request(asks: Match, hidden: str, times: list[TimeMention]) -> bool:
     before, after = hidden[: asks.start()][-20:], hidden[asks.end() :]
     ahead = [time for time in times if not time.parts.past]
     addressed, anywhere = rule("addressed").match(asks[0]), asks["anywhere"] is not None
@@ -204,7 +204,7 @@ def _read(text: str, asks: Match, agenda: Agenda, previous: Request | None) -> l
 
 
 def _read_two(
-    text: str, asks: Match, times: list[Mention], agenda: Agenda, previous: Request | None
+    text: str, asks: Match, times: list[TimeMention], agenda: Agenda, previous: Request | None
 ) -> list[Request]:
     """Where a later clause has a time of its own, it is a second reminder, or may be one."""
     folded = aligned(text)
@@ -226,7 +226,7 @@ def _read_two(
     return []
 
 
-def _lengths(asks: Match) -> list[Mention]:
+def _lengths(asks: Match) -> list[TimeMention]:
     """A timer's length needs no "in": "for 12 minutes", "a 12-minute timer"."""
     return [each for each in lengths(asks.string.replace("-", " ")) if each.start >= asks.start()]
 

@@ -4,7 +4,7 @@ from datetime import date
 
 import regex
 
-from core.language.dates.find import Mention, aligned, answer
+from core.language.dates.find import TimeMention, aligned, answer
 from core.language.dates.parts import CLOCK_FIELDS, DAY_FIELDS, Parts
 from core.language.dates.resolve import Unclear, guess, resolve
 from core.language.dates.schedule import wall_clock
@@ -60,29 +60,31 @@ def _choices(options: tuple[Parts, ...], agenda: Agenda) -> tuple[str, ...]:
     return tuple(sorted({day.isoformat() for day in days if day}))
 
 
-def as_corrected(times: list[Mention], folded: str) -> list[Mention]:
+def as_corrected(times: list[TimeMention], folded: str) -> list[TimeMention]:
     """ "At 5, no wait, 6" is one time, and so is "Friday, not Thursday"."""
     merged = times[:1]
     for time in times[1:]:
         last = merged[-1]
         between = folded[last.end : time.start]
         if rule("corrects_time").fullmatch(between):
-            merged[-1] = Mention(last.start, time.end, last.parts.corrected(time.parts))
+            merged[-1] = TimeMention(last.start, time.end, last.parts.corrected(time.parts))
         elif rule("rules_out_time").fullmatch(between):
-            merged[-1] = Mention(last.start, time.end, time.parts.corrected(last.parts))
+            merged[-1] = TimeMention(last.start, time.end, time.parts.corrected(last.parts))
         else:
             merged.append(time)
     return merged
 
 
-def choose(times: list[Mention], folded: str, asks: Match) -> tuple[list[Mention], list[Parts]]:
+def choose(
+    times: list[TimeMention], folded: str, asks: Match
+) -> tuple[list[TimeMention], list[Parts]]:
     """The mentions that say when to remind, and each time that they name.
 
     Other mentions belong to what the reminder is about. None is chosen where it can't be told
     which is which.
     """
 
-    def distance(time: Mention) -> int:
+    def distance(time: TimeMention) -> int:
         return max(time.start - asks.end(), asks.start() - time.end, 0)
 
     definite = [time for time in times if time.parts.given.keys() != {"vague"}] or times
@@ -116,7 +118,7 @@ def choose(times: list[Mention], folded: str, asks: Match) -> tuple[list[Mention
     return used, _spread([parts, *further])
 
 
-def in_task(time: Mention, folded: str, asks: Match) -> bool:
+def in_task(time: TimeMention, folded: str, asks: Match) -> bool:
     before = folded[asks.end() : time.start]
     if asks.groupdict().get("noun") is not None and rule("sets_for").search(before):
         return False
@@ -140,7 +142,7 @@ def _alike(one: Parts, other: Parts) -> bool:
 
 
 def _completes(
-    parts: Parts, other: Mention, folded: str, asks: Match, *, far: bool, lead_end: int
+    parts: Parts, other: TimeMention, folded: str, asks: Match, *, far: bool, lead_end: int
 ) -> bool:
     """Whether ``other`` supplies what ``parts`` lacks: "tomorrow to call Mum at five"."""
     new = other.parts
