@@ -6,7 +6,7 @@ import pytest
 from tools.fuzz.bench import Bench
 from tools.fuzz.targets import TARGETS
 
-MUTATIONS = {"backup": 2, "export": 2, "command": 5, "sillytavern": 5, "telegram": 5}
+MUTATIONS = {"backup": 2, "export": 2, "command": 5, "who": 2, "sillytavern": 5, "telegram": 5}
 
 
 @pytest.fixture(scope="module")

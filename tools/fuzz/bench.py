@@ -46,11 +46,14 @@ class Bench:
         """Go on as somebody new, so that no input depends on an earlier one."""
         self.user = f"user{next(self._users)}"
 
-    def say(self, text: str, after: timedelta = timedelta(seconds=5)) -> list[Said]:
+    def say(
+        self, text: str, after: timedelta = timedelta(seconds=5), group: str | None = None
+    ) -> list[Said]:
         """A turn's edge catches every exception, so the log is where one shows."""
         self._now += after
         with capture_logs() as logs:
-            said = self._runner.run(self._companion.say(text, user=self.user, at=self._now))
+            saying = self._companion.say(text, user=self.user, group=group, at=self._now)
+            said = self._runner.run(saying)
         failures = [f"{entry['error']} at {entry['where']}" for entry in logs if "where" in entry]
         assert not failures, failures[0]
         return said

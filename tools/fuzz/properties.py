@@ -11,6 +11,7 @@ from random import Random
 from zoneinfo import ZoneInfo
 
 from dotenv import dotenv_values
+from pydantic import ValidationError
 
 from bot import env_file
 from bot.cli.labelled import load_labelled
@@ -23,26 +24,34 @@ from core.features.data.restore import restore
 from core.features.data.times import read_times
 from core.features.memory import keeping, query
 from core.features.reminders.stored import Reminder
+from core.history import Line
 from core.language.catalogue import Language
 from core.language.dates.describe import describe
+from core.language.dates.resolve import Unclear
 from core.language.dates.written import read_schedules
+from core.language.narration import parts_of
 from core.language.regions import parse_region
-from core.language.text import clean
+from core.language.text import clean, fold
 from core.language.zones import parse_zone
 from core.mood.step import advance, at_rest
 from core.persona import greetings, lorebook, macros, prompt, source
 from core.persona.definition import packaged
 from core.persona.persona import Lorebook, LoreEntry, Persona
+from core.render.check import check
+from core.render.directive import Directive
 from core.safety.lines import crisis_line
 from core.safety.screen import screen
 from core.store.folder import open_store
 from core.store.key_file import KEY_FILE
 from core.tools.servers import read_servers
+from core.understanding.addressing import calls_by_name, is_for_a_member
 from core.understanding.agenda import Agenda, Question
 from core.understanding.arc import ArcRules
+from core.understanding.labels import WholeReading
 from core.understanding.local import read_locally
 from core.understanding.local.requests import contact, plans
 from core.understanding.local.requests.reminders import find
+from core.understanding.reading import Reading
 from core.values import LingerError
 from tools.fuzz.bench import NOW, Bench
 from tools.fuzz.mutation import as_text
@@ -214,6 +223,57 @@ def command(data: bytes, bench: Bench) -> None:
     bench.meet()
     for line in filter(None, map(clean, as_text(data).split("\n")[:3])):
         assert bench.say(line)
+
+
+def who(data: bytes, bench: Bench) -> None:
+    """An admin blocks nobody whom they haven't named."""
+    text = clean(as_text(data))
+    bench.user = "Zoë"
+    assert bench.say("/help", group="club")
+    bench.user = "me"
+    assert bench.say(f"/why {text}") and bench.say(f"/block {text}", group="club")
+    (listed,) = bench.say("/unblock")
+    if "Zoë" in "".join(listed.messages):
+        bench.say("/unblock Zoë")
+        assert "zo" in fold(text)
+
+
+def addressing(data: bytes, _: Bench) -> None:
+    """Nothing that follows a call by name hides it."""
+    text = clean(as_text(data))
+    calls_by_name(text, [text[:12], "米拉"])
+    is_for_a_member(text, "Ana", [Line("person", text, speaker=text[-12:])])
+    assert calls_by_name(f"Mira, {text}", ["Mira"])
+
+
+def aside(data: bytes, _: Bench) -> None:
+    """Nothing that follows an out-of-character aside makes it part of the story."""
+    text = clean(as_text(data))
+    parts_of(text)
+    assert "back in five" in parts_of(f"((back in five)) {text}").aside
+
+
+def draft(data: bytes, _: Bench) -> None:
+    """A secret at its start is never shown, in chat or in a scene."""
+    text, talk = as_text(data), Directive(route="light_companion")
+    for directive in (talk, talk.model_copy(update={"size": "piece", "scene": True})):
+        "".join(check(text, directive, name="Maren", player="Ana").bubbles).encode()
+        assert "zqx" not in str(check(f"<secret>zqx</secret>{text}", directive).bubbles)
+
+
+def model_reading(data: bytes, _: Bench) -> None:
+    """It is refused whole, or each part is a value and each time is either ahead or unclear."""
+    try:
+        labels = WholeReading.model_validate_json(data)
+    except ValidationError:
+        raise LingerError("not a reading") from None
+    labels.safety.value()
+    read = Reading(**labels.wants(Reading()), **labels.feels())
+    assert Reading.model_validate_json(read.model_dump_json()) == read
+    for request in read.requests:
+        with contextlib.suppress(Unclear):
+            for schedule in read_schedules(request.at, request.zone, request.repeat, NOW, _ZONE):
+                assert schedule.first(_ZONE) > NOW and describe(schedule, NOW, _ZONE, "en")
 
 
 def quiet_hours(data: bytes, _: Bench) -> None:

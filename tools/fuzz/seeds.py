@@ -136,7 +136,31 @@ COMMANDS = _split(
     "/mood sad 0.5 | /ledger add promise call at 5\n/ledger | /persona 1 | /persona export wick | "
     "/timezone UTC+8\n/quiet 11-7 | /region GB | /language zh | /checkins on\n/nudge | "
     "/adult telegram:1 | /takeover 1 | /human off | /voice auto | /memory 2 | /start 1 | "
-    "/link 1234 | /stats 7 | /invite 1 | hello\n/retry\n/why 1 | hello\n/undo 1\n/reset confirm"
+    "/link 1234 | /stats 7 | /invite 1 | hello\n/retry\n/why 1 | hello\n/undo 1\n/reset confirm | "
+    "/story on\n/story as Kael, a thief\n/story new | hello\n/edit Hi.\n/swipe 1 | /greeting 2 | "
+    "hello\n/continue\n/retry shorter | /length short | /invite revoke 1 | /people 2 | /privacy"
+)
+WHO = _split("Zoë | @zoë here | terminal:Zoë | telegram:123 | discord: -5 off | #club | club | me")
+CALLS = _split(
+    "hey Mira | what now, Mira? | @Mira hi all | 米拉，在吗 | so sorry for your loss, Ben"
+)
+ASIDES = _split(
+    '*She nods.* "Fine." ((brb)) | (OOC: slow down (please)) *waits* | [ooc] hm\n*runs* | '
+    "（点头）「好」（场外：等一下） | **Ana:** go | OOC"
+)
+DRAFTS = _split(
+    "Got one. <secret>walrus</secret> Ask away. | *She pours.\n\nIt spills.*\n\nAna: Thanks. | "
+    '<think>hm</think>Maren: "Hi." | [secret: 7]\n```\nHP: 3\n<secret>a</secret>\n``` | 好。'
+)
+READINGS = _texts(
+    """{"safety": {"level": "safe", "category": "none", "action": "allow", "emergency": null},
+"intent": {"primary": "small_talk", "confidence": 0.9}, "event": "neutral", "language": "en",
+"emotion": {"cue": "tired", "primary": "sad", "secondary": ["tired"], "intensity": 0.5,
+"confidence": 85, "valence": "negative"}, "size": "chat", "requests": [
+{"do": "remind", "quote": "tea", "at": "2027-03-14T02:30", "zone": "Asia/Tokyo", "number": 1,
+"repeat": "FREQ=WEEKLY;INTERVAL=2;BYDAY=MO,TU;COUNT=4"},
+{"do": "remind", "at": "2027-03-31", "repeat": "FREQ=MONTHLY;BYMONTHDAY=1,-1;UNTIL=20280101"},
+{"do": "remind", "at": "2027-03-12T09:00+02:00", "repeat": "FREQ=DAILY;BYHOUR=9,17;BYMINUTE=0"}]}"""
 )
 QUIET_HOURS = _split("22:00-09:00 | from 10pm to 9am | 晚上十点半到早上九点 | 11-7 | off")
 PLACES = _split("Europe/London | new york | UTC+8 | gmt-03:00 | 北京 | GB | united states | 中国")

@@ -66,6 +66,15 @@ TARGETS = {
     "env-update": Target(holds.env_update, seeds.ENV, document),
     "tool-servers": Target(holds.tool_servers, seeds.TOOL_SERVERS, document),
     "command": Target(holds.command, seeds.COMMANDS, message),
+    "who": Target(holds.who, seeds.WHO, message),
+    "addressing": Target(
+        holds.addressing, seeds.CALLS, message, "core/language/locales/*/groups.toml"
+    ),
+    "aside": Target(holds.aside, seeds.ASIDES, message, "core/language/locales/*/story.toml"),
+    "draft": Target(holds.draft, seeds.DRAFTS, message, "core/render/check_wrapping.py"),
+    "model-reading": Target(
+        holds.model_reading, seeds.READINGS, document, "core/language/dates/written.py"
+    ),
     "quiet-hours": Target(holds.quiet_hours, seeds.QUIET_HOURS, message, _TIMES),
     "place": Target(
         holds.place,
