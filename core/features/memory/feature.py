@@ -14,7 +14,7 @@ from core.features.memory.extraction import (
     named_since,
 )
 from core.features.memory.facts import Claim
-from core.features.memory.query import parse
+from core.features.memory.query import is_memory_test
 from core.features.memory.recall import Recall
 from core.features.memory.remember import DELAY, JOB, remember
 from core.features.memory.requests import HANDLERS
@@ -71,7 +71,7 @@ def _note(session: Session, finished: Finished) -> None:
         before = inbound.text
         for claim in () if inbound.message.forwarded else claims:
             keep(session, claim, message, "rule")
-    if turn.author == "persona" or parse(words_of(finished.burst), today).tests_memory:
+    if turn.author == "persona" or is_memory_test(words_of(finished.burst)):
         for reply in finished.messages[len(finished.burst) :]:
             reply.recallable = False  # A stock line, an echo of memory, or a guess.
     if happened := list(ledger.happenings(turn.record, words_of(finished.burst))):

@@ -41,9 +41,9 @@ class Query:
 def parse(text: str, today: date, speakers: Mapping[str, Role] | None = None) -> Query:
     text = text if len(text) <= MAX_CHARACTERS else text[-MAX_CHARACTERS:]
     folded = fold(text)
-    asks = "?" in folded or _ASKS.search(folded) is not None
+    asks = _asks(folded)
     subject, remembers = _REMEMBERS.compiled.subn(" ", folded)
-    tests_memory = bool(remembers or (asks and _ABOUT_SELF.search(folded)))
+    tests_memory = (asks or bool(remembers)) and is_memory_test(text)
     role: Role | None = "person" if _MY_WORDS.search(folded) else None
     if _YOUR_WORDS.search(folded):
         role = "companion"
@@ -70,6 +70,17 @@ def parse(text: str, today: date, speakers: Mapping[str, Role] | None = None) ->
         wants_time=_WHEN.search(folded) is not None,
         wants_past=_PAST.search(folded) is not None,
     )
+
+
+def is_memory_test(text: str) -> bool:
+    """Whether it speaks of remembering, or asks something about its own writer."""
+    folded = fold(text[-MAX_CHARACTERS:])
+    about_self = _ABOUT_SELF.search(folded) is not None
+    return _REMEMBERS.compiled.search(folded) is not None or (about_self and _asks(folded))
+
+
+def _asks(folded: str) -> bool:
+    return "?" in folded or _ASKS.search(folded) is not None
 
 
 def _paraphrased(subject: str) -> str:

@@ -99,7 +99,8 @@ class Recall:
         with memory.lock:
             memory.catch_up(session, stamp, context.zone)
             recollection = _standing(memory, context, query, today, self._picture_tokens(context))
-            if query.tests_memory or relevance.subject_of(query.terms):
+            has_more = memory.facts.size or _has_older(context)  # than the prompt's history
+            if query.tests_memory or (has_more and relevance.subject_of(query.terms)):
                 query = relevance.led_up_to(query, _just_said(context))
                 found, backlog = self._find(session, memory, stamp, context, query)
         self.cache.weigh(memory)
