@@ -45,6 +45,11 @@ class CurrentFacts:
         self._slots: dict[tuple[int | None, str], Known] = {}
         self._named: dict[tuple[int | None, str], set[str]] = {}
 
+    @property
+    def size(self) -> int:
+        """How many claims it holds on to, whether they still count or not."""
+        return len(self._slots) + len(self.outdated)
+
     def add(self, new: Known) -> None:
         claim = new.claim
         owner = new.person_id if self.group and not claim.is_own else None

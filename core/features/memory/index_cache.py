@@ -23,6 +23,8 @@ from core.store.tables.memory import Fact, LedgerEntry, MemoryProgress, MessageV
 MEGABYTE = 1 << 20
 # Large memories are slow to rebuild, so a crowd of small ones must not push them out.
 SMALL_BUDGET, LARGE_BUDGET, LARGE_FROM = 16 * MEGABYTE, 128 * MEGABYTE, 2 * MEGABYTE
+# As tracemalloc measures them. A claim's share of the pictures is included.
+EMPTY_BYTES, CLAIM_BYTES, NOTE_BYTES = 2500, 2400, 300
 IN_USE_SECONDS = 600
 PAGE, NEAR = 2000, 300  # messages
 
@@ -107,7 +109,8 @@ class Memory:
 
     @property
     def nbytes(self) -> int:
-        held = 1200 * (len(self.known.current) + len(self.known.outdated)) + 300 * len(self.entries)
+        notes = len(self.entries) + 2 * len(self.latest_summaries)
+        held = EMPTY_BYTES + CLAIM_BYTES * self.known.size + NOTE_BYTES * notes
         return held + self.facts.nbytes + self.summaries.nbytes + self.messages.nbytes
 
     def catch_up(self, session: Session, stamp: Stamp, zone: ZoneInfo) -> None:

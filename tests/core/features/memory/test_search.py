@@ -1,9 +1,12 @@
+import tracemalloc
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from core.features.memory.current_facts import Known
+from core.features.memory.facts import Claim
 from core.features.memory.index import Index, IndexEntry, pack
 from core.features.memory.index_cache import IndexCache
 from core.features.memory.postings import Postings
@@ -169,3 +172,19 @@ def test_the_cache_keeps_to_its_budget_and_spares_what_was_used_last():
     assert cache.nbytes <= 100_000
     assert cache.take(1, 0, group=False) is not second
     assert cache.take(0, 1, group=False) is not first  # after an erasure
+
+
+@pytest.mark.parametrize(("kind", "slots"), [("detail", 200), ("detail", 1), ("opinion", 200)])
+def test_a_memory_weighs_about_what_it_says(kind, slots):
+    def claim(n):
+        said = f"I really like thing number {n} in the early morning"
+        return Claim(kind=kind, slot=f"like:{n % slots}", value=f"{n}", text=said, words=f"{said}!")
+
+    claim(0)  # The first builds its validator.
+    tracemalloc.start()
+    memory = IndexCache().take(0, 0, group=False)
+    for n in range(200):
+        memory.known.add(Known(n, Claim(**claim(n).model_dump()), NOW + timedelta(n)))
+    taken, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert 0.9 * taken < memory.nbytes < 1.5 * taken
