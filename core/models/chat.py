@@ -47,13 +47,13 @@ class ChatClient:
     async def _write(
         self, request: Mapping[str, Any], watch: Callable[[str], bool] | None
     ) -> Written:
-        body, written = dict(request), Written()
-        messages = body.pop("messages")
-        if any("tool_calls" in each for each in messages):
-            body["messages"] = messages  # as they are, with what the provider attached to each call
+        written = Written()
         see = partial(_note, written)
         OBSERVER.set(Observer(see, lambda: written.finish == "enough", streamed=bool(watch)))
-        # The rest goes as extra_body, in which nothing is renamed or dropped by the model's name.
+        # The request goes as extra_body, where nothing is renamed or dropped, such as what a
+        # provider attached to a tool call. Its messages replace these, each of which is converted
+        # three times over: for a full history that would be a tenth of a turn's CPU.
+        messages, body = request["messages"][-1:], dict(request)
         try:
             if watch:
                 async for chunk in self._model.astream(messages, extra_body=body):
