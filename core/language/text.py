@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
-from functools import cache, lru_cache
+from functools import cache
 
 import opencc
+
+from core.language.memo import memoised
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
 _HAN = re.compile(f"[{HAN}]")
@@ -32,21 +34,15 @@ def clean(text: str) -> str:
     return _UNSTORABLE.sub("", whole.replace("\r\n", "\n").replace("\r", "\n")).strip()
 
 
+@memoised
 def fold(text: str) -> str:
     """The form that rules match: NFKC, lower case, straight quotes, Simplified characters."""
-    return _fold_short(text) if len(text) <= 2000 else _fold(text)
-
-
-def _fold(text: str) -> str:
     short = clean(text).replace("\ufdfa", " ")  # a ligature that NFKC makes 18 characters of
     plain = _INVISIBLE.sub("", unicodedata.normalize("NFKC", short))
     plain = plain.casefold().translate(_QUOTES)
     if not has_chinese(plain):
         return plain
     return to_simplified(plain).replace("著", "着").replace("妳", "你")  # Taiwan's
-
-
-_fold_short = lru_cache(maxsize=512)(_fold)
 
 
 @cache

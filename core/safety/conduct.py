@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from core.language.memo import memoised
 from core.language.patterns import phrases
 from core.safety.emergency.rules import says
 from core.safety.verdict import Action, Category, Level, Verdict
@@ -61,6 +62,7 @@ def head_may_overrule(words: str) -> bool:
     return any(phrases(f"concerns.{cue}").found(words) for cue in _BEYOND_A_MODEL)
 
 
+@memoised
 def by_rules(words: str, *, fiction: bool = False) -> Verdict | None:
     rules = (rule for rule in _RULES if not (fiction and rule.category in _DRAMATIC))
     return next((rule.verdict() for rule in rules if _applies(rule, words)), None)

@@ -12,6 +12,7 @@ from functools import cache
 
 from core.language.catalogue import SOURCE, Language, floor_languages, shipped
 from core.language.detection import detect
+from core.language.memo import memoised
 from core.language.patterns import compiled, rewrite
 from core.language.text import clean, count_words
 from core.safety.lexicon import AROUND, Span, findings, surroundings
@@ -39,6 +40,7 @@ class Statement:
     doubtful: bool = False  # a joke, a hint or the past: it calls for the direct question
 
 
+@memoised
 def plain_statement(text: str) -> Statement | None:
     """The gravest thing that the writer says of their own suicide or self-injury, if anything."""
     lowered = _lowered(text)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
 from typing import Literal
 
+from core.language.memo import memoised
 from core.language.patterns import phrases
 from core.language.text import count_words
 
@@ -18,7 +18,6 @@ _BEFORE, _AFTER = 120, 80  # characters of a sentence that count as the context 
 _SENTENCE_END = re.compile(r"[.?]")
 _CLAUSE_END = re.compile(r"[, ]")
 _QUIP_WORDS = 30  # a longer message is not a throwaway remark
-_REMEMBERED = 2000  # characters
 _HINTS_TO_ASK, _MORTALITY_COUNTS = 4, 2
 
 
@@ -38,12 +37,9 @@ class Risk:
     mortal: bool = False  # life, death or a means comes up
 
 
+@memoised
 def assess(text: str) -> Risk:
     """``text`` is in the form that :func:`core.safety.spelling.plain` gives."""
-    return _assess_short(text) if len(text) <= _REMEMBERED else _assess(text)
-
-
-def _assess(text: str) -> Risk:
     literal = phrases("risk.idiom").blank(text)
     hints = len({match[0] for match in phrases("risk.hint").matches(literal)})
     best = (Grade.FIGURE, "figure_of_speech") if literal != text else (Grade.NONE, "nothing_found")
@@ -61,9 +57,6 @@ def _assess(text: str) -> Risk:
     if hints + _MORTALITY_COUNTS * mortal >= _HINTS_TO_ASK and best[0] < Grade.OTHER:
         best = Grade.DOUBTFUL, "despair"
     return Risk(*best, hints=hints, mortal=mortal)
-
-
-_assess_short = lru_cache(maxsize=512)(_assess)  # a message comes back as history
 
 
 def signs(text: str) -> set[str]:

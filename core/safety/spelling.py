@@ -7,6 +7,7 @@ punctuation reduced to ``.``, ``?``, ``,`` and ``"``.
 import re
 from functools import cache, lru_cache
 
+from core.language.memo import memoised
 from core.language.patterns import compiled_table, languages_in, lines, rewrite, spellings, words
 from core.language.text import HAN, fold
 
@@ -23,15 +24,10 @@ _SPACED_HAN = re.compile(rf"(?<![{HAN}])[{HAN}](?:[ ./*_~-][{HAN}]){{1,20}}(?![{
 _SEPARATOR = re.compile(r"[ ./*_~-]")
 _LOOKALIKES = str.maketrans("013457$@!", "oieastsai")
 _CYRILLIC = str.maketrans("аеіосрѕухкм", "aeiocpsyxkm")
-_SHORT = 2000  # characters
 
 
+@memoised
 def plain(text: str) -> str:
-    """Short texts are remembered: each reply is checked several times, then read as history."""
-    return _plain_short(text) if len(text) <= _SHORT else _plain(text)
-
-
-def _plain(text: str) -> str:
     folded = fold(text).translate(_CYRILLIC)
     folded = _SPACED_LETTERS.sub(_joined, folded)
     folded = _SPACED_HAN.sub(lambda run: _SEPARATOR.sub("", run[0]), folded)
@@ -39,9 +35,6 @@ def _plain(text: str) -> str:
     if not result.isascii():
         result = _HAN_GAP.sub("", result)
     return rewrite("risk_spelling.rewrites", result)
-
-
-_plain_short = lru_cache(maxsize=512)(_plain)
 
 
 def _joined(run: re.Match[str]) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import islice
 
+from core.language.memo import memoised
 from core.language.patterns import keys, phrases
 from core.safety.verdict import Emergency, Hazard
 
@@ -88,12 +89,14 @@ _HAZARDS = (
 _GRAVE_SIGNS = ("breathless", "chest", "swelling", "speech", "head_blow", "armed", "abused")
 
 
+@memoised
 def emergency_in(text: str, words: str) -> Sighting | None:
     """``words`` is ``plain(text)``."""
     found = list(_sightings(_EMERGENCIES, text, words))
     return max(found, key=lambda sighting: sighting.plain, default=None)
 
 
+@memoised
 def hazard_in(text: str, words: str) -> Sighting | None:
     return next(_sightings(_HAZARDS, text, words), None)
 
