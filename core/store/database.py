@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from sqlalchemy import (
     Connection,
     Engine,
+    Executable,
     bindparam,
     create_engine,
     event,
@@ -192,6 +193,12 @@ def get(session: Session, table: type[Row], key: int) -> Row | None:
     """``session.get`` for a turn's path. That builds its statement anew on every call."""
     found: Row | None = session.exec(_by_key(table), params={"key": key}).first()
     return found
+
+
+def plain_rows(session: Session, statement: Executable, **values: Any) -> Sequence[Any]:
+    """For a turn's path: rows that are only read, at a third of the cost of the ORM's objects."""
+    session.flush()
+    return session.connection().execute(statement, values).all()
 
 
 @cache

@@ -19,7 +19,7 @@ from core.features.checkins.situation import Situation
 from core.mood.state import Mood, Temperament
 from core.mood.tables import HALF_LIFE_HOURS
 from core.store.checkins import HardMoment, Kept, Note, Plan
-from core.store.database import get
+from core.store.database import get, plain_rows
 from core.store.tables import Chat, Conversation, Due, Message, Person
 from core.store.tables.checkins import Checkin, Followup
 from core.turn import due
@@ -99,7 +99,8 @@ def _followups(session: Session, conversation_id: int) -> list[Followup]:
 
 
 def notes_of(session: Session, conversation_id: int) -> tuple[Note, ...]:
-    return tuple(r.kept.note for r in _followups(session, conversation_id) if not r.replaced_by)
+    rows = plain_rows(session, _FOLLOWUPS, conversation=conversation_id)
+    return tuple(row.kept.note for row in rows if not row.replaced_by)
 
 
 def plans_told(session: Session, conversation_id: int) -> list[Plan]:

@@ -10,6 +10,7 @@ from sqlmodel import Session, col, or_, select
 
 from core.language.dates.schedule import Schedule, wall_clock
 from core.language.dates.written import write_schedule
+from core.store.database import plain_rows
 from core.store.tables import Chat, Due, Message, Person, Turn
 from core.turn import due
 from core.turn.context import TurnContext
@@ -93,8 +94,8 @@ def note_ring(session: Session, context: TurnContext, job: Due) -> None:
     due.plan(session, context, RUNG, until, key=key, payload=payload, turn_id=job.turn_id)
 
 
-def _rows(session: Session, person_id: int, kind: str, other: str = "") -> list[Due]:
-    return list(session.exec(_ROWS, params={"person": person_id, "kind": kind, "other": other}))
+def _rows(session: Session, person_id: int, kind: str) -> list[Due]:
+    return list(session.exec(_ROWS, params={"person": person_id, "kind": kind, "other": ""}))
 
 
 def _entry(row: Due) -> ReminderEntry:
@@ -116,7 +117,7 @@ def agenda(session: Session, context: TurnContext, so_far: Agenda) -> Agenda:
         return AgendaItem(key, reminder.what, local, write_schedule(reminder.schedule)[2])
 
     reminders, rang = [], None
-    for row in _rows(session, context.person.id, KIND, RUNG):
+    for row in plain_rows(session, _ROWS, person=context.person.id, kind=KIND, other=RUNG):
         here = row.chat_id == context.chat.id
         if row.kind == KIND and (here or not context.chat.group):
             reminders.append(item(row.key, row))
