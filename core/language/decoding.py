@@ -8,8 +8,9 @@ from typing import Any, BinaryIO
 # What Notepad calls ANSI, on a Chinese and on a Western machine.
 _LEGACY = ["gb18030", "cp1252"]
 _STRAIGHT = str.maketrans("“”„\xa0", '""" ')
-_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'  # matched first, so that what it holds is kept
-_COMMENT, _LAST_COMMA = re.compile(rf"{_STRING}|//.*"), re.compile(rf"{_STRING}|,(?=\s*[]}}])")
+_STRING = r'("(?:[^"\\]++|\\[\s\S])*+"?)'  # matched first, so that what it holds is kept
+_COMMENT_OR_FENCE = re.compile(rf"{_STRING}|//.*|```\w*")
+_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[]}}])")
 
 
 def encoding_of(data: bytes) -> str:
@@ -28,18 +29,19 @@ def decode(data: bytes, errors: str = "strict") -> str:
     return io.TextIOWrapper(io.BytesIO(data), encoding_of(data), errors).read().lstrip("\ufeff")
 
 
+def bare_json(text: str) -> str:
+    """Without what editing or copying adds: comments, last commas and a code fence."""
+    for extra in (_COMMENT_OR_FENCE, _LAST_COMMA):
+        text = extra.sub(lambda found: found[1] or "", text)
+    return text
+
+
 def typed_json(text: str) -> Any:
-    """JSON with comments, last commas or curly quotes, as it is typed. Raises JSONDecodeError."""
-
-    def parsed(text: str) -> Any:
-        for extra in (_COMMENT, _LAST_COMMA):
-            text = extra.sub(lambda found: found[1] or "", text)
-        return json.loads(text)
-
+    """JSON as it is typed, perhaps with curly quotes. Raises JSONDecodeError."""
     try:
-        return parsed(text)
+        return json.loads(bare_json(text))
     except json.JSONDecodeError:
-        return parsed(text.translate(_STRAIGHT))
+        return json.loads(bare_json(text.translate(_STRAIGHT)))
 
 
 def decode_legacy(data: bytes) -> str:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from core.language.catalogue import SOURCE, Text
-from core.language.decoding import decode_legacy
+from core.language.decoding import bare_json, decode_legacy
 from core.values import LingerError
 
 MEGABYTE = 1024 * 1024
@@ -50,8 +50,6 @@ CLIMBS_OUT = Text("This archive is unsafe: it holds a path that leads outside it
 NO_CARD_IN_ARCHIVE = Text("This archive has no card.json, so it isn't a CHARX card.")
 
 _OTHER_PICTURES = (b"\xff\xd8\xff", b"GIF8", b"RIFF")
-# What editing by hand or copying from a chat adds: comments, a last comma, a code fence.
-_NOT_JSON = re.compile(r'("(?:[^"\\]++|\\[\s\S])*+"?)|//.*|```\w*|,(?=\s*+[}\]])')
 _CARD_CHUNK = re.compile(rb"(?:tE|zT|iT)Xt(?i:chara|ccv3)\x00")
 _ZIP_MEMBER = b"PK\x01\x02"
 _OUTSIDE = re.compile(r"^[/\\]|^[A-Za-z]:|(?:^|[/\\])\.\.(?:[/\\]|$)")
@@ -187,7 +185,7 @@ def _parse(data: bytes) -> Json:
         raise CardError(EMPTY)
     if text.count('"') + text.count(",") > 10 * MOST_VALUES:
         raise CardError(TOO_LARGE)
-    text = _NOT_JSON.sub(lambda found: found[1] or "", text)
+    text = bare_json(text)
     if not text.lstrip().startswith(("{", "[")):
         raise CardError(NOT_A_CARD)
     try:

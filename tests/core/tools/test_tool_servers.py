@@ -29,6 +29,7 @@ def read(tmp_path):
     [
         (FILE, "utf-8-sig"),
         (FILE, "utf-16"),
+        (f"```json\n{FILE}\n```", "utf-8"),
         (FILE.replace("8]", '8, // the "port"\n]').replace("npx", " npx"), "utf-8"),
         (re.sub('"(.*?)"', r"“\1”", FILE), "utf-8"),
         ('{"servers": {"met": {"command": "npx -y met 8", "env": null, "timeout": 5}}}', "utf-8"),
