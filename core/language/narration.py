@@ -58,6 +58,11 @@ def _aside() -> re.Pattern[str]:
     return re.compile("|".join(forms), re.IGNORECASE | re.DOTALL | re.MULTILINE)
 
 
+def split_at_asides(text: str) -> list[str]:
+    """Each aside, without its marks, and each stretch of play between them."""
+    return [part for each in _aside().split(text) if each and (part := each.strip())] or [text]
+
+
 def parts_of(text: str) -> StoryParts:
     asides = [found[found.lastindex or 0].strip() for found in _aside().finditer(text)]
     if asides and not any(asides):  # A label with nothing after it is about all the rest.

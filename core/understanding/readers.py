@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from core.config import Config
 from core.graphs import Trace
+from core.language.narration import split_at_asides
 from core.language.text import for_encoder
 from core.models.budget import Meter
 from core.models.calls import ModelCall, ModelDeclined, ModelError, ModelFiltered
@@ -219,11 +220,13 @@ def _read(
         return _PUT_OFF
     reading = read_locally(text, () if message.story else history, encoder, now)
     reading = sized(reading, text)
-    group = message.group
+    group, own = message.group, message.own
+    if message.story:  # A request ends where its aside does.
+        own = [part for each in own for part in split_at_asides(each)]
     rest = {
         "language": message.language,
         "reaction": closing(text),
         "for_others": bool(group and is_for_a_member(text, group.writer, group.talk)),
-        "requests": find_requests(message.own, message.agenda, questioned=message.questioned),
+        "requests": find_requests(own, message.agenda, questioned=message.questioned),
     }
     return LocalReading(screened, reading.model_copy(update=rest))

@@ -111,6 +111,19 @@ async def test_nothing_in_a_story_is_a_fact_a_plan_or_a_reminder(story):
     assert [(each.do, each.status) for each in real.requests] == [("remind", "done")]
 
 
+@pytest.mark.parametrize(
+    ("text", "what"),
+    [
+        ("(OOC: remind me in 10 minutes to get the laundry)", "get the laundry"),
+        ("*I nod at her.* ((remind me tomorrow at 9am to call Mum)) *I sit down.*", "call Mum"),
+        ("（场外：十分钟后提醒我收衣服）", "收衣服"),
+    ],
+)
+async def test_a_reminder_ends_where_its_aside_does(story, text, what):
+    await story.say(text)
+    assert (await story.say("/remind list")).text.splitlines()[1].endswith(what)
+
+
 async def test_wick_plays_when_asked_and_the_story_stays_in_the_story(model, model_chat):
     chat = model_chat
     await chat.say("I had toast for breakfast")
