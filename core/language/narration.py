@@ -48,7 +48,7 @@ def _aside() -> re.Pattern[str]:
     """A bracket that is never closed runs to the end, and a bare label until the play resumes."""
     label = rf"(?<![a-z])(?:{'|'.join(lines('story.aside'))})(?![a-z])"
     within = rf"(?:[^{_OPEN}{_CLOSE}]|[{_OPEN}][^{_OPEN}{_CLOSE}]*[{_CLOSE}]|[{_OPEN}])*"
-    onwards = r"(.*?)(?=\n\s*[*\"“「（]|\Z)"
+    onwards = r"(.*?)(?=\n[^\S\n]*[*\"“「（]|\Z)"
     forms = (
         rf"[{_OPEN}]{{1,2}} ?{label} ?[{_CLOSE}]{{1,2}}[:：]?{onwards}",
         r"[(（]{2}(.*?)(?:[)）]{2,}|\Z)",
