@@ -4,12 +4,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, select
 
 from core.features.memory.facts import RETRACTED, Claim
 from core.store.tables import Conversation, Message
 from core.store.tables.memory import Fact
 from core.understanding.quotes import holds
+
+_COLUMNS = (Fact.id, Fact.claim, Fact.at, Fact.person_id, Fact.message_id, Message.speaker)
+_CLAIMS = (
+    select(*_COLUMNS, Fact.source)  # type: ignore[call-overload]
+    .outerjoin(Message, col(Message.id) == Fact.message_id)
+    .where(Fact.conversation_id == bindparam("conversation"), Fact.id > bindparam("after"))
+    .order_by(col(Fact.id))
+)
 
 
 @dataclass(frozen=True)
@@ -114,13 +123,7 @@ def _timed(*both: Known) -> bool:
 
 
 def claims(session: Session, conversation_id: int, after: int = 0) -> list[Known]:
-    columns = (Fact.id, Fact.claim, Fact.at, Fact.person_id, Fact.message_id, Message.speaker)
-    rows = session.connection().execute(
-        select(*columns, Fact.source)  # type: ignore[call-overload]
-        .outerjoin(Message, col(Message.id) == Fact.message_id)
-        .where(Fact.conversation_id == conversation_id, Fact.id > after)
-        .order_by(col(Fact.id))
-    )
+    rows = session.connection().execute(_CLAIMS, {"conversation": conversation_id, "after": after})
     return [Known(row[0], Claim.model_validate(row[1]), *row[2:]) for row in rows]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, select
 
 from core.features.memory.facts import LedgerKind
@@ -12,6 +13,7 @@ from core.language.patterns import Pattern
 from core.language.text import fold
 from core.mood.step import is_friction
 from core.routing.route import Stage
+from core.store.database import plain_rows
 from core.store.record import Record
 from core.store.tables.memory import LedgerEntry
 
@@ -31,6 +33,12 @@ _ANNIVERSARY = Text("{days} days since we first talked.")
 
 _RELIEF = Pattern("memory_ledger.relief")
 _CONFIDING = Pattern("memory_ledger.confiding")
+_TAIL = (
+    select(LedgerEntry.kind, LedgerEntry.text, LedgerEntry.at, LedgerEntry.person_id)
+    .where(LedgerEntry.conversation_id == bindparam("conversation"))
+    .order_by(col(LedgerEntry.id).desc())
+    .limit(TAIL)
+)
 
 
 @dataclass(frozen=True)
@@ -41,14 +49,9 @@ class Noted:
     person_id: int | None = None
 
 
-def tail(session: Session, conversation_id: int, count: int = TAIL) -> list[Noted]:
+def tail(session: Session, conversation_id: int) -> list[Noted]:
     """The latest entries, oldest first."""
-    rows = session.exec(
-        select(LedgerEntry.kind, LedgerEntry.text, LedgerEntry.at, LedgerEntry.person_id)
-        .where(LedgerEntry.conversation_id == conversation_id)
-        .order_by(col(LedgerEntry.id).desc())
-        .limit(count)
-    )
+    rows = plain_rows(session, _TAIL, conversation=conversation_id)
     return [Noted(*row) for row in rows][::-1]
 
 
