@@ -51,8 +51,8 @@ class ChatClient:
         see = partial(_note, written)
         OBSERVER.set(Observer(see, lambda: written.finish == "enough", streamed=bool(watch)))
         # The request goes as extra_body, where nothing is renamed or dropped, such as what a
-        # provider attached to a tool call. Its messages replace these, each of which is converted
-        # three times over: for a full history that would be a tenth of a turn's CPU.
+        # provider attached to a tool call. Its messages replace the one that is given here, which
+        # spares the libraries converting a whole history three times over.
         messages, body = request["messages"][-1:], dict(request)
         try:
             if watch:
