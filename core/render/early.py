@@ -7,25 +7,28 @@ Comfort, flirting, pieces and a low mood are never left open.
 
 from core.render.directive import Directive
 from core.render.renderer import LOW_STATES, SIZE_WORDS
-from core.routing.route import Route
+from core.routing.route import Route, RouteName
 from core.routing.templates import TEMPLATES
 
-EVERYDAY = (
-    "light_companion",
-    "practical_support",
-    "calm_deescalation",
-    "relationship_repair",
-    "gentle_clarification",
+EVERYDAY: dict[RouteName, str] = {
+    "light_companion": "Small talk or play",
+    "practical_support": "A question or a problem",
+    "calm_deescalation": "Anger at someone else",
+    "relationship_repair": "A complaint about you",
+    "gentle_clarification": "Confusion",
+}
+OPEN = "\n".join(
+    (
+        "Follow the one line that fits their message.",
+        *(f"- {when}: {TEMPLATES[route]}" for route, when in EVERYDAY.items()),
+        "",
+    )
 )
-OPEN = (
-    "Judge for yourself what they need. In small talk or a game, be good company. If they want "
-    "help, give it concretely. If they have been wronged, take their side. If you let them down, "
-    "own it briefly."
-)
-_ONLY_THEN = "Any word here on your manner is only for easy talk."
 _LOW_OCTANTS = ("biting", "irritable", "cold", "crushed")
-_ALWAYS_THE_SAME = ("language", "scene", "farewell", "serious", "pet_name", "candid")
-_COLOUR = ("octant", "state", "coloured", "glad")
+_THE_SAME = (
+    *("language", "scene", "farewell", "serious", "pet_name", "candid"),
+    *("octant", "state", "coloured", "glad"),
+)
 
 
 def is_everyday(directive: Directive) -> bool:
@@ -43,14 +46,14 @@ def with_room_to_explain(opened: Directive) -> Directive | None:
     if opened.octant in _LOW_OCTANTS or opened.state in LOW_STATES:
         return None
     room = {"usual_words": opened.max_words, "max_words": SIZE_WORDS["detail"]}
-    guidance = (*opened.guidance, _ONLY_THEN) if opened.coloured else opened.guidance
-    return opened.model_copy(update={**room, "guidance": guidance})
+    return opened.model_copy(update=room)
 
 
 def serves(guess: Directive, real: Directive) -> bool:
     """Whether a reply written for ``guess`` may stand for ``real``, if it passes that check.
 
-    Length, bubbles, questions and emoji may differ, as a draft that misses those is written again.
+    Length, bubbles and emoji may differ, as a draft that misses those is written again. So is one
+    that asks when it shouldn't, but nothing would catch a question that was held back.
     """
 
     def same(*names: str) -> bool:
@@ -58,11 +61,9 @@ def serves(guess: Directive, real: Directive) -> bool:
 
     if real.serious or real.scene:
         return guess == real
-    if not same(*_ALWAYS_THE_SAME) or guess.max_words * 2 < real.max_words:
+    if not same(*_THE_SAME) or guess.max_words * 2 < real.max_words or real.ask > guess.ask:
         return False
     if OPEN in guess.guidance:
-        # The other everyday routes set the mood aside, as the open guidance does.
-        easy_talk = real.route in ("light_companion", "gentle_clarification")
-        return is_everyday(real) and same(*(_COLOUR if easy_talk else ("glad",)))
+        return is_everyday(real)
     gentler = (guess.route, real.route) == ("deep_comfort", "warm_comfort")
-    return (gentler or same("route")) and same("size", "advise", *_COLOUR)
+    return (gentler or same("route")) and same("size", "advise")

@@ -176,6 +176,9 @@ def directive_for(services: Services, state: TurnState) -> Directive:
 def early_directive(services: Services, state: TurnState, guess: Directive) -> Directive:
     """What an early draft is written under: open guidance where it can be, and else the guess."""
     liked = _preferences(state)
+    if guess.route in ("warm_comfort", "deep_comfort"):  # The model often finds a question apt.
+        asking = state["route"].model_copy(update={"ask": liked.questions})
+        return directive_for(services, {**state, "route": asking})
     if not (early.is_everyday(guess) and guess.size == "chat" and liked.advice) or liked.brief:
         return guess
     route = early.open_route(ask=liked.questions)

@@ -44,6 +44,11 @@ async def test_one_early_draft_serves_any_everyday_need(model, reading_chat, int
     assert (reply.route.name != "light_companion", reply.guess_held) == (True, held)
 
 
+async def test_an_early_draft_is_not_told_the_local_guess_at_their_feeling(model, reading_chat):
+    await reading_chat.say("I am so happy today!")
+    assert "seemed" not in model.prompts[0][-1]["content"]
+
+
 async def test_a_wrong_guess_is_written_again(model, reading_chat):
     model.readings.append(reading(emotion=SAD))
     model.reply = lambda body: "That hurts." if "feeling lighter" in str(body) else "Yum, soup!"
