@@ -171,6 +171,5 @@ def test_the_real_small_model_holds_a_conversation_in_the_terminal(tmp_path):
     )
     assert result.returncode == 0
     assert "SmolLM2" in result.stderr
-    authors = [line.split()[1] for line in result.stdout.splitlines() if line.startswith("reply:")]
-    assert "model;" in authors
-    assert result.stdout.count("route: ") == 2 * len(authors) == 8
+    assert "The model wrote the words." in result.stdout
+    assert result.stdout.count("route: ") == result.stdout.count("My last answer") == len(lines)
