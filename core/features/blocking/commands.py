@@ -30,6 +30,7 @@ UNBLOCKED = Text("{who} is unblocked.")
 UNBLOCKED_HERE = Text("{who} is no longer blocked by this group.")
 NOT_BLOCKED = Text("There's no such block to lift, so I did nothing.")
 NOBODY = Text("Nobody is blocked.")
+NOBODY_HERE = Text("This group has blocked nobody.")
 LISTED = Text("Blocked:\n{lines}\nTo let one back: /unblock {account}")
 MOST_LISTED = 50
 
@@ -121,7 +122,7 @@ def _listing(session: Session, call: CommandContext) -> Reply:
         if every or chat.community in each.account.blocked_in
     ]
     if not blocked:
-        return call.say(NOBODY)
+        return call.say(NOBODY if every else NOBODY_HERE)
     lines = "\n".join(who.shown(call, each) for each in blocked[:MOST_LISTED])
     return call.say(LISTED, lines=lines, account=blocked[0].id)
 
