@@ -10,6 +10,7 @@ from core.language import patterns
 from core.language.text import count_words, fold
 from core.mood.state import State
 from core.render.directive import Directive, Octant
+from core.render.manners import LOW_OCTANTS
 from core.routing.route import RouteName
 from core.safety.emergency.rules import is_grave
 from core.safety.spelling import plain
@@ -21,7 +22,7 @@ _ASIDE_WORDS = 4  # beside a greeting or a thank-you; with more, the message is 
 _EVENT_WORDS = 12  # a longer message is more than its praise or its gift
 _CUE_CHARACTERS = 600
 
-_CURT = ("angry", "jealous", "biting", "irritable", "cold", "crushed")
+_CURT = ("angry", "jealous", *LOW_OCTANTS)
 _CHATTY = ("light_companion", "playful_flirt", "gentle_clarification")
 _TENSE = ("calm_deescalation", "relationship_repair")
 _HARD = ("grief", "breakup", "job_loss", "setback", "sleepless", "ill", "quarrel")

@@ -6,6 +6,7 @@ Comfort, flirting, pieces and a low mood are never left open.
 """
 
 from core.render.directive import Directive
+from core.render.manners import LOW_OCTANTS
 from core.render.renderer import LOW_STATES, SIZE_WORDS
 from core.routing.route import Route, RouteName
 from core.routing.templates import TEMPLATES
@@ -24,7 +25,6 @@ OPEN = "\n".join(
         "",
     )
 )
-_LOW_OCTANTS = ("biting", "irritable", "cold", "crushed")
 _THE_SAME = (
     *("language", "scene", "farewell", "serious", "pet_name", "candid"),
     *("octant", "state", "coloured", "glad"),
@@ -43,7 +43,7 @@ def open_route(*, ask: bool) -> Route:
 
 def with_room_to_explain(opened: Directive) -> Directive | None:
     """``opened`` is rendered from the open route. None if a low mood shows in it."""
-    if opened.octant in _LOW_OCTANTS or opened.state in LOW_STATES:
+    if opened.octant in LOW_OCTANTS or opened.state in LOW_STATES:
         return None
     room = {"usual_words": opened.max_words, "max_words": SIZE_WORDS["detail"]}
     return opened.model_copy(update=room)

@@ -35,6 +35,7 @@ OCTANTS: dict[tuple[bool, bool, bool], Octant] = {
     (False, False, True): "cold",
     (False, False, False): "crushed",
 }
+LOW_OCTANTS = tuple(name for (pleased, _, _), name in OCTANTS.items() if not pleased)
 
 # A good mood never has less room than none. The low four are only for a real quarrel.
 MANNERS: dict[Octant, Manner] = {

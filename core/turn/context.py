@@ -17,7 +17,7 @@ from core.safety.boundary import in_aftermath
 from core.safety.lines import region_of
 from core.store.spending import meter_for
 from core.store.tables import Chat, Conversation, Person
-from core.understanding.arc import Arc, of_member
+from core.understanding.arc import Arc, ArcRules, fade, of_member
 
 # History is cut in blocks, so that the start of the prompt stays the same from turn to turn.
 HISTORY_LIMIT, HISTORY_KEPT = 40, 20
@@ -92,6 +92,11 @@ class TurnContext:
     def arc(self) -> Arc:
         arc, spoke_last = self.conversation.arc, self.conversation.speaker_id == self.person.id
         return of_member(arc, self.person.id, spoke_last=spoke_last) if self.chat.group else arc
+
+    @property
+    def faded_arc(self) -> Arc:
+        """As it stands now, before any new message."""
+        return fade(self.arc, self.now, ArcRules.of(self.config))
 
     @property
     def recently_said(self) -> tuple[str, ...]:

@@ -35,7 +35,6 @@ from core.turn.state import TurnRun, TurnState
 from core.turn.steps import give_voice, line_without_a_model, message_to_read, recollect
 from core.turn.translation import in_their_language
 from core.understanding.agenda import Agenda
-from core.understanding.arc import ArcRules, fade
 from core.understanding.graph import understand_graph
 from core.understanding.readers import Judgement, LocalReading, Readers
 from core.understanding.reading import Reading
@@ -112,7 +111,7 @@ def _guess(run: TurnRun, state: TurnState) -> EarlyDraft | None:
         return None
     directive = rules.early_directive(run.services, guess, directive)
     # The writer reads this message's feeling better than the local reader does.
-    guess["arc"] = fade(state["context"].arc, state["context"].now, ArcRules.of(config))
+    guess["arc"] = state["context"].faded_arc
     early = begin_early(run.writer, rules.material_for(run.services, guess), directive)
     run.cleanup.callback(early.task.cancel)
     return early

@@ -18,7 +18,6 @@ from core.turn.context import TurnContext
 from core.turn.features import Services
 from core.turn.outcome import InboundMessage, Outcome, Recollection, words_of
 from core.understanding.agenda import Agenda, AgendaItem
-from core.understanding.arc import ArcRules, fade
 from core.understanding.message import Group, MessageToRead
 from core.understanding.reading import Reading
 
@@ -70,7 +69,7 @@ def material_of(
     agenda: Agenda | None = None,
 ) -> Material:
     """What the writer is given for any message, before the person's new lines are added."""
-    group, arc = context.chat.group, fade(context.arc, context.now, ArcRules.of(context.config))
+    group, arc = context.chat.group, context.faded_arc
     told = (*_reminders(agenda.reminders), *agenda.remarks) if agenda else ()
     return Material(
         context.persona,
@@ -136,7 +135,7 @@ def line_without_a_model(
     if line := line or memory.answer:
         return (line,)
     recent, rng = context.recently_said, services.rng
-    arc = fade(context.arc, context.now, ArcRules.of(context.config))
+    arc = context.faded_arc
     absent = () if services.models.endpoints else admissions.NO_MODEL
     why = admissions.LOADING if services.models.loading else absent
     return own_line(context.persona, directive, reading, words, recent, rng, arc=arc, why=why)

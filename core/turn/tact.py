@@ -3,10 +3,10 @@
 from core.language.patterns import Pattern
 from core.language.text import fold
 from core.render.directive import Directive
+from core.render.manners import LOW_OCTANTS
 from core.render.renderer import LOW_STATES
 from core.safety.replies import farewell_tactic
 
-_LOW_OCTANTS = ("biting", "irritable", "cold", "crushed")
 _REPROACH, _DELIBERATES = Pattern("checkins.reproach"), Pattern("checkins.deliberates")
 
 
@@ -25,5 +25,5 @@ def oversteps(text: str, thing: str = "") -> bool:
 
 def is_cool(directive: Directive) -> bool:
     """Being left alone makes the companion quieter, never cooler."""
-    hurt = directive.state in LOW_STATES or directive.octant in _LOW_OCTANTS
+    hurt = directive.state in LOW_STATES or directive.octant in LOW_OCTANTS
     return hurt and directive.state != "sad"

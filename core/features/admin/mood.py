@@ -23,7 +23,7 @@ from core.turn.context import TurnContext
 from core.turn.features import Command, CommandContext
 from core.turn.outcome import Reply
 from core.turn.writes import revise
-from core.understanding.arc import Arc, ArcRules, fade, observe
+from core.understanding.arc import Arc, ArcRules, observe
 from core.understanding.reading import Emotion, EmotionName
 
 CHARTED, LISTED = 40, 12
@@ -50,7 +50,7 @@ def mood(session: Session, call: CommandContext) -> Reply:
     if who and action and isinstance(resolve(session, call, call.args, groups=True), Who):
         return call.say(SEVERAL)  # Someone has taken the whole of it as their name.
     context = subject.context
-    now, arc = context.mood, fade(context.arc, context.now, ArcRules.of(context.config))
+    now, arc = context.mood, context.faded_arc
     if action in ("history", "reset") and words:
         return Reply(_usage(call))
     if action == "history":

@@ -22,7 +22,7 @@ from core.store.tables import Audit, Conversation, Message
 from core.store.tables.memory import LedgerEntry
 from core.turn.context import TurnContext
 from core.turn.writes import revise
-from core.understanding.arc import ArcRules, fade, observe
+from core.understanding.arc import ArcRules, observe
 from core.understanding.reading import Emotion, EmotionName
 from core.values import Unit, Value
 
@@ -172,7 +172,7 @@ class SittingReview:
         return ""
 
     def _state(self) -> dict[str, Any]:
-        arc = fade(self.context.arc, self.context.now, ArcRules.of(self.context.config))
+        arc = self.context.faded_arc
         earlier = [change.primary for change in arc.changes[-5:]]
         return {
             "person": {
