@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache
 
 import opencc
@@ -21,6 +22,7 @@ _WORD = re.compile(rf"[^\W_{UNSPACED}]+(?:[{MARKS}]+[^\W_{UNSPACED}]*)*(?:['’]
 _UNSTORABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]")
 _QUOTES = str.maketrans("‘’ʼ`“”", "''''\"\"")
+_TELLING = 2  # characters more of one Chinese script than of the other
 _WORDS_PER_CHARACTER = (
     (_HAN, 0.6),
     (_KANA, 0.35),
@@ -59,11 +61,15 @@ def for_encoder(text: str) -> str:
 def is_traditional(text: str, default: bool) -> bool:
     """Which script Chinese is written in. With little to go on, it is ``default``."""
     sample = "" if _KANA.search(text[:200]) else "".join(_HAN.findall(text[:200]))
-    traditional, simplified = (
-        sum(map(str.__ne__, sample, _converter(way).convert(sample))) if sample else 0
-        for way in ("t2s", "s2tw")
-    )
-    return default if abs(traditional - simplified) < 2 else traditional > simplified
+
+    def changed_by(convert: Callable[[str], str]) -> int:
+        return sum(map(str.__ne__, sample, convert(sample))) if sample else 0
+
+    traditional = changed_by(to_simplified)
+    if traditional < _TELLING and not default:  # The other way's dictionary takes 40 MB.
+        return False
+    lead = traditional - changed_by(to_traditional)
+    return default if abs(lead) < _TELLING else lead > 0
 
 
 def to_simplified(text: str) -> str:
