@@ -2,7 +2,7 @@
 
 python -m benchmarks.turns mixed    the wait, and how often the early reply holds
 python -m benchmarks.turns history  CPU a turn after 100 stored messages, and after 100,000
-python -m benchmarks.turns soak     resident memory over 50,000 turns
+python -m benchmarks.turns soak     resident memory and CPU over 50,000 turns
 
 Add --rules to leave the encoder out.
 """
@@ -131,13 +131,16 @@ async def history():
 async def soak(chats=200, turns=50_000):
     rng = Random(1)
     async with serving() as (engine, _, _):
+        began, stretch = time.process_time(), turns // 10
         for done in range(chats, turns + 1, chats):
             said = [incoming(f"{rng.choice(SMALL_TALK)} {done}", user=str(n)) for n in range(chats)]
             await engine.reception.receive(said)
             await engine.idle()
-            if done % (turns // 10) == 0:
+            if done % stretch == 0:
                 indexes = engine.services.shared(Recall).cache.nbytes >> 20  # They have a limit.
-                print(f"{done:,} turns: {resident_mb()} MB, {indexes} in indexes", flush=True)
+                cpu, began = 1000 * (time.process_time() - began) / stretch, time.process_time()
+                memory = f"{resident_mb()} MB, {indexes} in indexes"
+                print(f"{done:,} turns: {memory}; {cpu:.0f} ms of CPU a turn", flush=True)
 
 
 def resident_mb():
