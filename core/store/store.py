@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import Empty, PriorityQueue
@@ -24,6 +25,7 @@ Waiting = Literal["turns", "sends"]
 Signal = tuple[Waiting, int, Urgency]  # what a chat now has waiting, its id, and how urgently
 
 BATCH = 64
+UNIT_SECONDS, LONGEST_HOLD_SECONDS = 0.005, 0.1  # see Store._right_of_way
 ROOM = 256 << 10  # bytes: far more than a turn writes
 _WIPE = "wipe_log"
 
@@ -108,6 +110,16 @@ class Store:
 
         return await asyncio.get_running_loop().run_in_executor(self._readers, run)
 
+    async def glance(self, work: Callable[[Session], T]) -> T:
+        """Run a unit that reads only a few rows.
+
+        On SQLite it runs right here. It waits for no writer, and a thread would cost more than it.
+        """
+        if not self.sqlite:
+            return await self.read(work)
+        with self.session(writes=False) as session:
+            return work(session)
+
     @contextlib.contextmanager
     def session(self, *, writes: bool = True) -> Iterator[Session]:
         """One blocking transaction, for code that has no event loop."""
@@ -131,6 +143,22 @@ class Store:
                 raise explain(error, self.engine) from None
             raise
 
+    @contextlib.contextmanager
+    def _right_of_way(self, loop: asyncio.AbstractEventLoop, units: int) -> Iterator[None]:
+        """Pause the event loop until these units are done, or should have been.
+
+        Each call into SQLite lets go of Python's lock, and a busy loop would take it every time.
+        That wastes CPU, and leaves replies that are ready waiting for their commit. The loop goes
+        on while the batch waits for another writer, or for the disk.
+        """
+        done = threading.Event()
+        if self.sqlite and not loop.is_closed():
+            loop.call_soon_threadsafe(done.wait, min(units * UNIT_SECONDS, LONGEST_HOLD_SECONDS))
+        try:
+            yield
+        finally:
+            done.set()
+
     def _run_waiting(self) -> None:
         if (first := self._take()) is None:
             return
@@ -138,7 +166,11 @@ class Store:
         size = min(1 + self._queue.qsize(), BATCH) if self.sqlite else 1
         units, rebuild = [first], None
         try:
-            with self._explained(), self._writing.begin() as connection:
+            with (
+                self._explained(),
+                self._writing.begin() as connection,
+                self._right_of_way(first.loop, size),
+            ):
                 outcomes = [_attempt(connection, first.work, alone=size == 1)]
                 while len(units) < size and (unit := self._take(after=units[-1])):
                     units.append(unit)
