@@ -10,6 +10,7 @@ from core.render.manners import LOW_OCTANTS
 from core.render.renderer import LOW_STATES, SIZE_WORDS
 from core.routing.route import Route, RouteName
 from core.routing.templates import TEMPLATES
+from core.understanding.reading import Emotion
 
 EVERYDAY: dict[RouteName, str] = {
     "light_companion": "Small talk or play",
@@ -25,6 +26,7 @@ OPEN = "\n".join(
         "",
     )
 )
+EVEN_ODDS = 0.5
 _THE_SAME = (
     *("language", "scene", "farewell", "serious", "pet_name", "candid"),
     *("octant", "state", "coloured", "glad"),
@@ -47,6 +49,11 @@ def with_room_to_explain(opened: Directive) -> Directive | None:
         return None
     room = {"usual_words": opened.max_words, "max_words": SIZE_WORDS["detail"]}
     return opened.model_copy(update=room)
+
+
+def is_worth_drafting(guess: Directive, felt: Emotion) -> bool:
+    """A guess that they need comfort or quiet seldom stands if it rests on an unsure feeling."""
+    return guess.route in EVERYDAY or guess.scene or felt.confidence > EVEN_ODDS
 
 
 def serves(guess: Directive, real: Directive) -> bool:

@@ -14,6 +14,7 @@ from langgraph.types import Command
 from core.graphs import Trace
 from core.language.tags import known
 from core.render.directive import Directive
+from core.render.early import is_worth_drafting
 from core.safety.boundary import boundary_reply
 from core.safety.verdict import Verdict
 from core.speak.graph import DRAFTS, EarlyDraft, Spoken, begin_early, speak_graph
@@ -48,9 +49,7 @@ async def _screen(run: TurnRun, state: TurnState) -> TurnState:
     """All that the model reader has to wait for: the agenda, the safety rules and recall."""
     context, message = state["context"], state["message"]
     if not any(each.urgency == Urgency.CRISIS for each in state["burst"]):
-        work = run.services.store.read(
-            lambda session: act.load_agenda(session, run.services, context)
-        )
+        work = run.services.store.glance(lambda s: act.load_agenda(s, run.services, context))
         agenda = await run.readers.trace.attempt(
             "agenda", work, STORE_SECONDS, lambda: state["message"].agenda
         )
@@ -108,6 +107,8 @@ def _guess(run: TurnRun, state: TurnState) -> EarlyDraft | None:
     guess["mood"] = rules.mood_after(guess)
     directive = rules.directive_for(run.services, guess)
     if state["message"].unasked or stays_out(guess, directive) or reaction_for(guess, directive):
+        return None
+    if not is_worth_drafting(directive, understood.reading.emotion):
         return None
     directive = rules.early_directive(run.services, guess, directive)
     # The writer reads this message's feeling better than the local reader does.

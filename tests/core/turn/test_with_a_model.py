@@ -6,6 +6,7 @@ import pytest
 from aiohttp import web
 
 from core.store.tables import Message, Spend
+from core.understanding.reading import Reading
 from tests.support.model_server import ModelServer, is_structured, reading
 
 SAD = {"primary": "sad", "valence": "negative", "intensity": 0.7}
@@ -58,6 +59,18 @@ async def test_a_wrong_guess_is_written_again(model, reading_chat):
         False,
         "That hurts.",
     )
+
+
+@pytest.mark.parametrize(("confidence", "held"), [(0.5, None), (0.8, True)])
+async def test_comfort_is_drafted_early_only_when_the_feeling_is_likely(
+    model, reading_chat, monkeypatch, confidence, held
+):
+    felt = SAD | {"confidence": confidence}
+    guess = Reading(emotion=felt, intent={"primary": "emotional_support"})
+    monkeypatch.setattr("core.understanding.readers.read_locally", lambda *_: guess)
+    model.readings.append(reading(emotion=SAD, intent={"primary": "emotional_support"}))
+    reply = await reading_chat.say("the slugs have had every one of my lettuces")
+    assert (reply.route.name, reply.guess_held, reply.usage.calls) == ("warm_comfort", held, 2)
 
 
 async def test_nothing_leaves_before_the_safety_verdict(model, reading_chat):
