@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
 from core.config import Config
@@ -16,7 +16,6 @@ from core.models.calls import ModelCall, ModelDeclined, ModelError, ModelFiltere
 from core.models.client import Models
 from core.models.limits import STRETCH
 from core.models.structured import Shape
-from core.priority import PriorityExecutor
 from core.safety.verdict import DOUBT, Verdict
 from core.tasks import beside
 from core.understanding import model_prompt
@@ -36,6 +35,7 @@ from core.understanding.local.requests import find_requests
 from core.understanding.local.size import sized
 from core.understanding.message import MessageToRead
 from core.understanding.reading import Reading
+from core.understanding.reading_thread import reading_thread
 
 if TYPE_CHECKING:
     from core.models.encoder import Encoder
@@ -46,11 +46,6 @@ INLINE_CHARACTERS = 1000  # the rules read this much in less time than a hop to 
 HARMLESS = "Good morning."
 # A provider's filter that stops a message as self-harm has read it for risk, in any language.
 _IF_FLAGGED: dict[type, object] = {SafetyLabels: DOUBT, WholeReading: {"safety": DOUBT}}
-
-
-@cache
-def _reading_thread() -> PriorityExecutor:
-    return PriorityExecutor(1, "local-reader")
 
 
 @dataclass(frozen=True)
@@ -93,7 +88,7 @@ class Readers:
     def encode_ahead(self, text: str) -> None:
         """The encoder works while the store is read, and remembers its result."""
         if self.encoder and not self.hurried and len(text) <= INLINE_CHARACTERS:
-            _reading_thread().submit(self.encoder.encode, [for_encoder(text)])
+            reading_thread().submit(self.encoder.encode, [for_encoder(text)])
 
     async def first_look(self, message: MessageToRead) -> LocalReading:
         """Where the safety rules find nothing, the model needn't wait for the rest."""
@@ -133,7 +128,7 @@ class Readers:
             reader = replace(self, patient=not verdict.is_urgent)
             shape = SafetyLabels if self.config.reader_stepwise else WholeReading
             async with beside(reader.ask("safety", shape, message)) as asking:
-                if local.put_off and (not self.hurried or calls_for_encoder(message)):
+                if local.put_off and not self._may_skip_encoder(message):
                     local = await self.locally(message)
                 if local.screened.settled:
                     return await self.judge(message, local)
@@ -153,6 +148,12 @@ class Readers:
         verdict = checked(verdict, message, requests)
         language = (labels and labels.language) or local.verdict.language or message.language
         return Judgement(in_their_language(verdict, language), labels, failed, local)
+
+    def _may_skip_encoder(self, message: MessageToRead) -> bool:
+        """Never if recall has used it, since the screen then has its result for nothing."""
+        if not self.hurried or calls_for_encoder(message):
+            return False
+        return not (self.encoder and self.encoder.has_read(for_encoder(message.text)))
 
     async def ask(
         self, step: str, shape: type[Shape], message: MessageToRead, **known: object
@@ -203,7 +204,7 @@ async def _off_the_loop(
         # While it waits to be read, the encoder may take it along with an earlier message.
         with encoder.expecting(for_encoder(message.text)) if short else nullcontext():
             read = partial(_read, message, encoder, may_put_off=may_put_off)
-            return await asyncio.get_running_loop().run_in_executor(_reading_thread(), read)
+            return await asyncio.get_running_loop().run_in_executor(reading_thread(), read)
     if not short:  # Not on that thread: its queue may be what failed.
         return await asyncio.to_thread(_read, message, None)
     return _read(message, None)

@@ -75,7 +75,7 @@ def _unencoded(session: Session, conversation_id: int, table: Any, column: Any) 
 
 
 def encode(encoder: "Encoder", batch: Batch) -> list[bytes]:
-    return [pack(encoding.vector) for encoding in encoder.encode(list(batch.texts.values()))]
+    return [pack(vector) for vector in encoder.vectors(list(batch.texts.values()))]
 
 
 def save(session: Session, batch: Batch, vectors: list[bytes]) -> bool:

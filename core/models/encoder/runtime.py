@@ -1,6 +1,7 @@
 """Text in, vectors out, on one thread."""
 
 import contextlib
+import hashlib
 import threading
 import weakref
 from collections import defaultdict
@@ -8,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +21,8 @@ Floats = NDArray[np.float32]
 MAX_TOKENS = 128  # What the model was trained on, the two markers included.
 MAX_CHARACTERS = MAX_TOKENS * 16  # No piece is longer than 16, so the rest need not be split.
 REMEMBERED_TEXTS = 128  # 41 kB each.
+# 1.5 kB each. A message's is wanted again minutes after its turn, when it is stored for recall.
+REMEMBERED_VECTORS = 2048
 # A text is always padded to a multiple of this, alone or not, and runs with others of that length.
 PADDED_TO = 4
 BATCH_TOKENS = 128  # A larger batch is no quicker, and needs more memory.
@@ -86,6 +90,7 @@ class Encoder:
                 f"The encoder in {folder} can't be opened. Delete that folder to have it rebuilt."
             ) from error
         self._recent: dict[str, Encoding] = {}
+        self._vectors: dict[bytes, Floats] = {}
         self._expected: dict[str, list[int]] = {}
         self._lock = threading.Lock()
 
@@ -123,6 +128,17 @@ class Encoder:
                         found |= self._run(self._filled(batch, length))
         return [found[text] for text in cut]
 
+    def has_read(self, text: str) -> bool:
+        """Whether ``encode`` would cost nothing."""
+        return text[:MAX_CHARACTERS] in self._recent
+
+    def vectors(self, texts: Sequence[str]) -> list[Floats]:
+        """Only the sentence embeddings, which are remembered for longer."""
+        found = {text: self._vectors.get(_digest(text)) for text in texts}
+        new = [text for text, vector in found.items() if vector is None]
+        found |= {text: each.vector for text, each in zip(new, self.encode(new), strict=True)}
+        return [vector for text in texts if (vector := found[text]) is not None]
+
     def pieces(self, text: str) -> list[int]:
         """The rows of the word table that stand for the text, between its two markers."""
         ids = self._pieces.encode(_well_formed(text[:MAX_CHARACTERS]))[: MAX_TOKENS - 2]
@@ -144,9 +160,20 @@ class Encoder:
         self._recent |= done
         for text in done:
             self._expected.pop(text, None)
-        while len(self._recent) > REMEMBERED_TEXTS:
-            del self._recent[next(iter(self._recent))]
+        self._vectors |= {_digest(text): encoding.vector for text, encoding in done.items()}
+        _forget_oldest(self._recent, REMEMBERED_TEXTS)
+        _forget_oldest(self._vectors, REMEMBERED_VECTORS)
         return done
+
+
+def _forget_oldest(kept: dict[Any, Any], most: int) -> None:
+    while len(kept) > most:
+        del kept[next(iter(kept))]
+
+
+def _digest(text: str) -> bytes:
+    """Kept in the text's place, since the text may be erased meanwhile."""
+    return hashlib.sha256(text[:MAX_CHARACTERS].encode(errors="ignore")).digest()
 
 
 def _padded(rows: list[int]) -> int:

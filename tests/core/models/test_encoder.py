@@ -60,6 +60,25 @@ def test_a_result_is_shared_then_forgotten_and_never_varies(monkeypatch):
     assert np.array_equal(again.means, first.means)
 
 
+def test_a_vector_outlasts_the_rest_of_a_result_but_is_forgotten_too(monkeypatch):
+    monkeypatch.setattr(runtime, "REMEMBERED_TEXTS", 1)
+    monkeypatch.setattr(runtime, "REMEMBERED_VECTORS", 3)
+    encoder = real_encoder()
+    monkeypatch.setattr(encoder, "_recent", {})
+    monkeypatch.setattr(encoder, "_vectors", {})
+    (first,) = encoder.encode(["hello there"])
+    assert encoder.has_read("hello there")
+
+    encoder.encode(["one"])
+    assert not encoder.has_read("hello there")
+    kept, new, repeated = encoder.vectors(["hello there", "two", "hello there"])
+    assert kept is repeated is first.vector
+    assert np.array_equal(new, encoder.encode(["two"])[0].vector)
+
+    encoder.encode(["three"])
+    assert encoder.vectors(["hello there"])[0] is not first.vector
+
+
 def test_neighbours_in_a_batch_change_nothing(monkeypatch):
     monkeypatch.setattr(runtime, "REMEMBERED_TEXTS", 0)
     encoder = real_encoder()

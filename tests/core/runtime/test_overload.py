@@ -1,6 +1,5 @@
 """A process that is behind does less, and comes to the same verdicts and readings."""
 
-import asyncio
 from dataclasses import replace
 from zoneinfo import ZoneInfo
 
@@ -15,6 +14,7 @@ from core.understanding.judging import calls_for_encoder
 from core.understanding.labels import WholeReading
 from core.understanding.message import MessageToRead
 from core.understanding.readers import Readers
+from core.understanding.reading_thread import vector_of
 from fitting.files import example_lines
 from tests.support.chat import START
 from tests.support.encoder import real_encoder
@@ -57,11 +57,24 @@ async def test_hurry_changes_no_verdict_when_the_model_sees_nothing(model, reade
     model.read, spared = lambda _: WHOLE, 0
     for text in SAID:
         message = to_read(text, minor=True)
-        both = (read(replace(readers, hurried=hurried), message) for hurried in (False, True))
-        (usual, understood), (quick, quickly) = await asyncio.gather(*both)
+        quick, quickly = await read(replace(readers, hurried=True), message)
+        usual, understood = await read(readers, message)
         assert (quick.verdict, quickly) == (usual.verdict, understood), text
         spared += quick.local.put_off
     assert 0 < spared < len(SAID)
+
+
+@pytest.mark.real_model
+async def test_a_hurried_screen_uses_what_recall_has_had_encoded(model, readers, monkeypatch):
+    model.read, hurried = lambda _: WHOLE, replace(readers, hurried=True)
+    monkeypatch.setattr(readers.encoder, "_recent", {})
+    monkeypatch.setattr(readers.encoder, "_vectors", {})
+    for message in map(to_read, SAID):
+        if (await read(hurried, message))[0].local.put_off:
+            await vector_of(readers.encoder, message.text)
+            if (await read(hurried, message))[0].local.verdict.rule == "fitted_head":
+                return
+    pytest.fail("The encoder's result was never used.")
 
 
 @pytest.mark.real_model
