@@ -66,7 +66,7 @@ def is_traditional(text: str, default: bool) -> bool:
         return sum(map(str.__ne__, sample, convert(sample))) if sample else 0
 
     traditional = changed_by(to_simplified)
-    if traditional < _TELLING and not default:  # The other way's dictionary takes 40 MB.
+    if traditional < _TELLING and not default:  # The other way's dictionary takes 28 MB.
         return False
     lead = traditional - changed_by(to_traditional)
     return default if abs(lead) < _TELLING else lead > 0
@@ -77,7 +77,8 @@ def to_simplified(text: str) -> str:
 
 
 def to_traditional(text: str) -> str:
-    return str(_converter("s2tw").convert(text))
+    """As Taiwan writes it. OpenCC's own way there, s2tw, takes 15 MB more for the same result."""
+    return str(_converter("t2tw").convert(_converter("s2t").convert(text)))
 
 
 def has_chinese(text: str) -> bool:
