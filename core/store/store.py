@@ -110,16 +110,6 @@ class Store:
 
         return await asyncio.get_running_loop().run_in_executor(self._readers, run)
 
-    async def glance(self, work: Callable[[Session], T]) -> T:
-        """Run a unit that reads only a few rows.
-
-        On SQLite it runs right here. It waits for no writer, and a thread would cost more than it.
-        """
-        if not self.sqlite:
-            return await self.read(work)
-        with self.session(writes=False) as session:
-            return work(session)
-
     @contextlib.contextmanager
     def session(self, *, writes: bool = True) -> Iterator[Session]:
         """One blocking transaction, for code that has no event loop."""

@@ -49,7 +49,7 @@ async def _screen(run: TurnRun, state: TurnState) -> TurnState:
     """All that the model reader has to wait for: the agenda, the safety rules and recall."""
     context, message = state["context"], state["message"]
     if not any(each.urgency == Urgency.CRISIS for each in state["burst"]):
-        work = run.services.store.glance(lambda s: act.load_agenda(s, run.services, context))
+        work = run.services.store.read(lambda s: act.load_agenda(s, run.services, context))
         agenda = await run.readers.trace.attempt(
             "agenda", work, STORE_SECONDS, lambda: state["message"].agenda
         )

@@ -244,12 +244,6 @@ class IndexCache:
             in_use = oldest is not None and monotonic() - oldest[2] < IN_USE_SECONDS
             return in_use and self._small.used > 0.8 * self._small.budget
 
-    def is_small(self, conversation_id: int, erasures: int) -> bool:
-        """Whether it is held, and so small that no use of it can take long."""
-        with self._lock:
-            held = self._small.held.get(conversation_id)
-            return held is not None and held[0].erasures == erasures
-
     def take(self, conversation_id: int, erasures: int, *, group: bool) -> Memory:
         """After any erasure a memory starts again, so that nothing erased outlives its row."""
         with self._lock:

@@ -67,9 +67,7 @@ class Recall:
 
     async def recollect(self, context: TurnContext, text: str) -> Recollection:
         store, encoder = self.services.store, self.services.encoder
-        small = self.cache.is_small(context.conversation.id, context.conversation.erasures)
-        read = store.glance if small else store.read
-        standing, query, by_meaning = await read(lambda s: self._begin(s, context, text))
+        standing, query, by_meaning = await store.read(lambda s: self._begin(s, context, text))
         if query is None:
             return standing
         vector = await vector_of(encoder, query.text) if encoder and by_meaning else None
@@ -77,7 +75,7 @@ class Recall:
         def search(session: Session) -> tuple[Recollection, Memory | None]:
             return self._search(session, context, standing, query, vector)
 
-        recollection, backlog = await read(search)
+        recollection, backlog = await store.read(search)
         if backlog is None:
             return recollection
         if backlog not in self._building:

@@ -118,7 +118,7 @@ async def test_a_read_sees_one_moment_and_holds_up_no_write(store):
     assert await store.read(count(Person)) == 1
 
 
-async def test_a_glance_neither_waits_for_a_write_nor_sees_it_early(store):
+async def test_a_slow_unit_holds_up_neither_the_event_loop_nor_a_read(store):
     written, seen = threading.Event(), threading.Event()
 
     def slow(session):
@@ -128,10 +128,10 @@ async def test_a_glance_neither_waits_for_a_write_nor_sees_it_early(store):
 
     writing = asyncio.ensure_future(store.run(slow))
     await asyncio.to_thread(written.wait, 30)
-    assert await store.glance(count(Person)) == 0
+    assert await store.read(count(Person)) == 0
     seen.set()
     assert await writing, "the event loop was paused for the whole of a slow unit"
-    assert await store.glance(count(Person)) == 1
+    assert await store.read(count(Person)) == 1
 
 
 async def test_the_event_loop_gives_way_to_a_short_unit(tmp_path, monkeypatch):
