@@ -160,7 +160,8 @@ async def play(card: Path, server: Any, answers: Answers, given: argparse.Namesp
                 notes = re.findall("<note>.*?</note>", _all_of(body["messages"][1:]), re.DOTALL)
                 found = lore_faults(persona, entry, said, "\n".join(notes))
                 found += filter(
-                    None, [formatting_fault(server.name, without_secret(draft)[0], sent)]
+                    None,
+                    [formatting_fault(server.name, without_secret(draft, scene=True)[0], sent)],
                 )
                 faults += [f"turn {turn}: {fault}" for fault in found]
             await bot.stop()

@@ -69,7 +69,7 @@ def check(
     is the name of the person's character.
     """
     piece = directive.size == "piece"
-    text, secret = without_secret(clean(draft[:LONGEST_DRAFT]))
+    text, secret = without_secret(clean(draft[:LONGEST_DRAFT]), scene=directive.scene)
     text, repairs = unwrap(text, name, piece=piece)
     if directive.scene and (own_part := before_their_turn(text, player)) != text:
         text, repairs = own_part, [*repairs, "spoke_for_them"]

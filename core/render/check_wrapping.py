@@ -36,8 +36,8 @@ _SECRET = re.compile(
     r"|<secret[:：]([^>]*)>?|^\[secret(?:[:：]([^\]]*)\]?|\](.*))",
     re.DOTALL | re.IGNORECASE | re.MULTILINE,
 )
-# Many cards have each scene end in a status block, where the tag is the only markup.
-_IN_A_STATUS_BLOCK = re.compile(r"([^<]*)<secret>([^<`]*)(?:</secret>\n?)?([^<]*)", re.IGNORECASE)
+_SECRET_IN_A_BLOCK = re.compile(r"<secret>([^`]*?)(?:</secret>\n?|(?=`|\Z))", re.IGNORECASE)
+_MARKUP = re.compile(r"<[a-z/?!]", re.IGNORECASE)
 _MAY_OPEN_SECRET = re.compile(rf"{_OPENS}secret", re.IGNORECASE)
 LONGEST_SECRET = 600
 _LONE_STAR = re.compile(r"(?<![*\\])\*(?!\*)")
@@ -46,8 +46,11 @@ _CLOSES_FIRST = re.compile(r"[^*]*[^*\s]\*(?![*\w])")
 _NOT_EMPHASIS = re.compile(r"^ *\* [^*]*$|^[ *]+$|\*{3}|[a-z\d]\*[a-z\d]|\d \* \d", re.MULTILINE)
 
 
-def without_secret(text: str) -> tuple[str, str | None]:
-    """The message, and what the writer noted for itself in a game."""
+def without_secret(text: str, *, scene: bool = False) -> tuple[str, str | None]:
+    """The message, and what the writer noted for itself in a game.
+
+    A code block in a scene, or with no other markup, is a game's status and can hold a secret.
+    """
     if "secret" not in text.lower():
         return text, None
     noted: list[str] = []
@@ -55,9 +58,11 @@ def without_secret(text: str) -> tuple[str, str | None]:
     def kept(found: re.Match[str]) -> str:
         passed, *secrets = found.groups("")
         noted.extend(filter(None, secrets))
-        if passed.startswith("```") and (block := _IN_A_STATUS_BLOCK.fullmatch(passed)):
-            noted.append(block[2])
-            return block[1] + block[3]
+        if passed.startswith("```"):
+            rest = _SECRET_IN_A_BLOCK.sub("", passed)
+            if scene or not _MARKUP.search(rest):
+                noted.extend(_SECRET_IN_A_BLOCK.findall(passed))
+                return rest
         return passed
 
     return _SECRET.sub(kept, text).strip(), " ".join(noted).strip()[:LONGEST_SECRET] or None

@@ -65,9 +65,15 @@ def test_code_and_reasoning_hold_no_secret(text):
     assert without_secret(text) == (text, None)
 
 
-def test_a_secret_is_taken_out_of_a_status_block():
-    scene = "*She nods.*\n```\nHP: 3\n<secret>walrus</secret>\n```"
-    assert without_secret(scene) == ("*She nods.*\n```\nHP: 3\n```", "walrus")
+@pytest.mark.parametrize(
+    ("status", "scene"),
+    [("HP: 3", False), ("HP < 4, love <3", False), ("<Status>HP: 3</Status>", True)],
+)
+def test_a_secret_is_taken_out_of_a_status_block(status, scene):
+    draft = f"*She nods.*\n```\n{status}\n<secret>walrus < seal</secret>\n```"
+    checked = check(draft, SCENE.model_copy(update={"scene": scene}))
+    assert checked.bubbles == (f"*She nods.*\n```\n{status}\n```",)
+    assert checked.secret == "walrus < seal"
 
 
 @pytest.mark.parametrize(
