@@ -41,6 +41,11 @@ def account_of(
     return session.exec(_ACCOUNT, params=wanted).one()
 
 
+def linked_accounts(session: Session, person_id: int) -> list[Account]:
+    """All of a person's accounts. There is one, unless they have used /link."""
+    return list(session.exec(select(Account).where(Account.person_id == person_id)))
+
+
 def chat_at(
     session: Session, address: Address, user: str, now: datetime, language: str | None = None
 ) -> Chat:

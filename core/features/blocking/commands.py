@@ -10,7 +10,8 @@ from core.features.access.permissions import EVERYWHERE
 from core.features.access.who import Who
 from core.features.handover.desk import Desk
 from core.language.catalogue import Text
-from core.store.tables import Account, Chat, Code, Due
+from core.store.accounts import linked_accounts
+from core.store.tables import Chat, Code, Due
 from core.store.tables.checkins import Checkin
 from core.turn.commands import NOT_CHECKED, moderates
 from core.turn.features import Command, CommandContext
@@ -68,7 +69,9 @@ def block(session: Session, call: CommandContext) -> Reply:
     if not isinstance(target, _Target):
         return target or call.say(WHOM)
     account = who.account_for(session, call, target.who)
-    accounts = _linked(session, account) if target.scope == EVERYWHERE else [account]
+    accounts = (
+        linked_accounts(session, account.person_id) if target.scope == EVERYWHERE else [account]
+    )
     if any(permissions.is_admin(call.context.config, each) for each in accounts):
         return call.say(PROTECTED)
     for each in accounts:
@@ -82,10 +85,6 @@ def block(session: Session, call: CommandContext) -> Reply:
     session.exec(jobs)
     done = BLOCKED if target.scope == EVERYWHERE else BLOCKED_HERE
     return call.say(done, who=who.shown(call, target.who), account=target.who.id)
-
-
-def _linked(session: Session, account: Account) -> list[Account]:
-    return list(session.exec(select(Account).where(Account.person_id == account.person_id)))
 
 
 def _end_contact(session: Session, call: CommandContext, person_id: int) -> None:
@@ -106,7 +105,7 @@ def unblock(session: Session, call: CommandContext) -> Reply:
     account, everywhere = who.account_for(session, call, target.who), target.scope == EVERYWHERE
     if not (account.blocked_in if everywhere else target.scope in (account.blocked_in or ())):
         return call.say(NOT_BLOCKED)
-    for each in _linked(session, account) if everywhere else [account]:
+    for each in linked_accounts(session, account.person_id) if everywhere else [account]:
         left = [scope for scope in each.blocked_in or () if scope != target.scope]
         each.blocked_in = left if left and not everywhere else None
     return call.say(UNBLOCKED if everywhere else UNBLOCKED_HERE, who=who.shown(call, target.who))

@@ -15,6 +15,7 @@ from core.features.handover.desk import LONGEST_NAME, Desk
 from core.language.catalogue import Language, Text
 from core.language.patterns import words
 from core.language.text import fold
+from core.store.accounts import linked_accounts
 from core.store.tables import Account, Awaiting, Chat, Code, Person
 from core.store.tables.checkins import Checkin
 from core.turn.commands import parse
@@ -95,7 +96,7 @@ def link(session: Session, call: CommandContext) -> Reply:
         return call.say(BAD_CODE)
     if code.person_id == context.person.id:
         return call.say(SAME_PERSON)
-    mine, theirs = (_accounts(session, each) for each in (context.person.id, code.person_id))
+    mine, theirs = (linked_accounts(session, each) for each in (context.person.id, code.person_id))
     if twice := ({a.platform for a in mine} & {a.platform for a in theirs}) - {local.NAME}:
         return call.say(SAME_PLATFORM, platform=twice.pop().title())
     other = session.get_one(Person, code.person_id)
@@ -139,7 +140,7 @@ def _offer(session: Session, call: CommandContext) -> Reply:
 
 def _join(session: Session, call: CommandContext, other: Person, theirs: list[Account]) -> Reply:
     context, services = call.context, call.services
-    language, mine = other.speaks, _accounts(session, context.person.id)
+    language, mine = other.speaks, linked_accounts(session, context.person.id)
     notice = Reply(LINKED(language, other=_named(call.message.name, mine, language)))
     for chat in session.exec(select(Chat).where(Chat.person_id == other.id, Chat.reachable)).all():
         send_reply(session, services, chat, None, "notice", notice)
@@ -177,11 +178,7 @@ def _own(session: Session, call: CommandContext) -> Account:
 
 def _others(session: Session, call: CommandContext) -> list[Account]:
     own = _own(session, call)
-    return [each for each in _accounts(session, own.person_id) if each is not own]
-
-
-def _accounts(session: Session, person_id: int) -> list[Account]:
-    return list(session.exec(select(Account).where(Account.person_id == person_id)))
+    return [each for each in linked_accounts(session, own.person_id) if each is not own]
 
 
 def _has_checkins(session: Session, person_id: int) -> bool:

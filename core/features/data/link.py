@@ -11,7 +11,8 @@ from core.features.data.merge_history import IN_ORDER, hold, in_prompt, merge_hi
 from core.features.data.merge_values import merge_checkins, merge_conversation, merge_person
 from core.features.data.people import chats_of, conversations_of
 from core.features.data.rows import referrers, table_of
-from core.store.tables import Account, Chat, Conversation, Due, Message, Person, Spend, Turn
+from core.store.accounts import linked_accounts
+from core.store.tables import Chat, Conversation, Due, Message, Person, Spend, Turn
 from core.store.tables.cards import StoredCard
 from core.store.tables.checkins import Checkin
 from core.values import Value
@@ -83,7 +84,7 @@ def _settings(session: Session, person_id: int) -> dict[str, Any]:
 
 def _mark_as_own(session: Session, person_id: int, before: Before) -> None:
     """Whatever doesn't yet say which account it came from is told now, while that is certain."""
-    account, *more = session.exec(select(Account).where(Account.person_id == person_id))
+    account, *more = linked_accounts(session, person_id)
     if more:
         return
     account.before_link = before.model_dump(mode="json")

@@ -13,6 +13,7 @@ from core.features.data.merge_history import hold
 from core.features.data.people import chats_of, conversation_with, conversations_of, shares_platform
 from core.features.data.rows import referrers, table_of
 from core.persona import stored_cards
+from core.store.accounts import linked_accounts
 from core.store.tables import Account, Chat, Code, Conversation, Message, Person, Spend, Turn
 from core.store.tables.cards import StoredCard
 from core.store.tables.checkins import Checkin
@@ -68,7 +69,7 @@ def _telling_apart(
     linked = select(Chat.id).where(Chat.person_id == account.person_id)
     by_chat: dict[int | None, bool] = dict.fromkeys(session.exec(linked), False)
     by_chat |= {chat.id: True for chat in chats}
-    platforms = session.exec(select(Account.platform).where(Account.person_id == account.person_id))
+    platforms = [each.platform for each in linked_accounts(session, account.person_id)]
     by_platform: dict[str | None, bool] = {each: each == account.platform for each in platforms}
     if shares_platform(session, account):
         del by_platform[account.platform]
@@ -95,7 +96,7 @@ def _hand_over_card(
 
 def _settle(session: Session, person: Person) -> None:
     """Give an account that is alone again its own settings, and a persona that it has talked to."""
-    accounts = session.exec(select(Account).where(Account.person_id == person.id)).all()
+    accounts = linked_accounts(session, person.id)
     if len(accounts) > 1:
         return
     before = Before.model_validate(accounts[0].before_link or {})

@@ -21,7 +21,8 @@ from core.language.catalogue import Text
 from core.language.patterns import words
 from core.language.text import fold
 from core.models.framing import clip
-from core.store.tables import Account, Message
+from core.store.accounts import linked_accounts
+from core.store.tables import Message
 from core.store.tables.cards import StoredCard
 from core.store.tables.memory import Fact
 from core.turn.context import TurnContext
@@ -184,7 +185,7 @@ def _everything(session: Session, call: CommandContext, earlier: Everything) -> 
     steps = erasing.begin_person(session, person, found)
     Desk(session, call.services).keep_watching(person)
     cards = session.exec(select(StoredCard.id).where(StoredCard.person_id == person)).all()
-    accounts = session.exec(select(Account.user).where(Account.person_id == person)).all()
+    accounts = linked_accounts(session, person)
     left = {CARDS_STAY: bool(cards), STILL_LINKED: len(accounts) > 1}
     done = _say(call, ALL_FORGOTTEN, *(line for line, applies in left.items() if applies))
     return erasing.carry_out(session, call, "person", [*found.own, *found.groups], steps, done)

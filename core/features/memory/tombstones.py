@@ -13,11 +13,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 from sqlalchemy import Column, Table
-from sqlmodel import Session, col, select
+from sqlmodel import Session, select
 
 from core.delivery.messages import Address
+from core.store.accounts import linked_accounts
 from core.store.encryption import Encrypted
-from core.store.tables import Account
 from core.store.tables.erasure import Tombstone
 from core.values import Value
 
@@ -44,8 +44,7 @@ class Scope(Value):
 
 
 def accounts_of(session: Session, person_id: int) -> tuple[tuple[str, str], ...]:
-    theirs = select(Account).where(col(Account.person_id) == person_id)
-    return tuple((each.platform, each.user) for each in session.exec(theirs))
+    return tuple((each.platform, each.user) for each in linked_accounts(session, person_id))
 
 
 def mark(at: datetime | None, text: str) -> Mark:
