@@ -117,7 +117,7 @@ def choose_emotion(chances: Floats, *, painful: bool) -> int:
 def evidence(chances: Floats, chosen: int) -> Floats:
     """What the chance that a label is right is worked out from, by logistic regression."""
     own_and_side = np.clip([chances[chosen], _SAME_SIDE[chosen] @ chances], 1e-3, 1 - 1e-3)
-    return np.append(np.log(own_and_side / (1 - own_and_side)), 1).astype(np.float32)
+    return np.array([*np.log(own_and_side / (1 - own_and_side)), 1], np.float32)
 
 
 def join(scores: Floats, calibration: Floats, cues: Cues) -> Labels:
