@@ -7,7 +7,7 @@ Comfort, flirting, pieces and a low mood are never left open.
 
 from core.render.directive import Directive
 from core.render.manners import LOW_OCTANTS
-from core.render.renderer import LOW_STATES, SIZE_WORDS
+from core.render.renderer import COMFORT, LOW_STATES, SIZE_WORDS
 from core.routing.route import Route, RouteName
 from core.routing.templates import TEMPLATES
 from core.understanding.reading import Emotion
@@ -53,7 +53,7 @@ def with_room_to_explain(opened: Directive) -> Directive | None:
 
 def is_worth_drafting(guess: Directive, felt: Emotion) -> bool:
     """A guess that they need comfort or quiet seldom stands if it rests on an unsure feeling."""
-    return guess.route in EVERYDAY or guess.scene or felt.confidence > EVEN_ODDS
+    return guess.route not in COMFORT or guess.scene or felt.confidence > EVEN_ODDS
 
 
 def serves(guess: Directive, real: Directive) -> bool:

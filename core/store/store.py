@@ -137,7 +137,7 @@ class Store:
     def _right_of_way(self, loop: asyncio.AbstractEventLoop, units: int) -> Iterator[None]:
         """Pause the event loop until these units are done, or should have been.
 
-        Each call into SQLite lets go of Python's lock, and a busy loop would take it every time.
+        Each call into SQLite releases the GIL, and a busy loop would take it every time.
         That wastes CPU, and leaves replies that are ready waiting for their commit. The loop goes
         on while the batch waits for another writer, or for the disk.
         """

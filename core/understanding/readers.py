@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from core.config import Config
@@ -16,6 +16,7 @@ from core.models.calls import ModelCall, ModelDeclined, ModelError, ModelFiltere
 from core.models.client import Models
 from core.models.limits import STRETCH
 from core.models.structured import Shape
+from core.priority import PriorityExecutor
 from core.safety.verdict import DOUBT, Verdict
 from core.tasks import beside
 from core.understanding import model_prompt
@@ -35,7 +36,6 @@ from core.understanding.local.requests import find_requests
 from core.understanding.local.size import sized
 from core.understanding.message import MessageToRead
 from core.understanding.reading import Reading
-from core.understanding.reading_thread import reading_thread
 
 if TYPE_CHECKING:
     from core.models.encoder import Encoder
@@ -46,6 +46,11 @@ INLINE_CHARACTERS = 1000  # the rules read this much in less time than a hop to 
 HARMLESS = "Good morning."
 # A provider's filter that stops a message as self-harm has read it for risk, in any language.
 _IF_FLAGGED: dict[type, object] = {SafetyLabels: DOUBT, WholeReading: {"safety": DOUBT}}
+
+
+@cache
+def _reading_thread() -> PriorityExecutor:
+    return PriorityExecutor(1, "local-reader")
 
 
 @dataclass(frozen=True)
@@ -88,7 +93,7 @@ class Readers:
     def encode_ahead(self, text: str) -> None:
         """The encoder works while the store is read, and remembers its result."""
         if self.encoder and not self.hurried and len(text) <= INLINE_CHARACTERS:
-            reading_thread().submit(self.encoder.encode, [for_encoder(text)])
+            _reading_thread().submit(self.encoder.encode, [for_encoder(text)])
 
     async def first_look(self, message: MessageToRead) -> LocalReading:
         """Where the safety rules find nothing, the model needn't wait for the rest."""
@@ -150,7 +155,7 @@ class Readers:
         return Judgement(in_their_language(verdict, language), labels, failed, local)
 
     def _may_skip_encoder(self, message: MessageToRead) -> bool:
-        """Never if recall has used it, since the screen then has its result for nothing."""
+        """Not if recall has already had the text encoded: the screen then costs very little."""
         if not self.hurried or calls_for_encoder(message):
             return False
         return not (self.encoder and self.encoder.has_read(for_encoder(message.text)))
@@ -204,7 +209,7 @@ async def _off_the_loop(
         # While it waits to be read, the encoder may take it along with an earlier message.
         with encoder.expecting(for_encoder(message.text)) if short else nullcontext():
             read = partial(_read, message, encoder, may_put_off=may_put_off)
-            return await asyncio.get_running_loop().run_in_executor(reading_thread(), read)
+            return await asyncio.get_running_loop().run_in_executor(_reading_thread(), read)
     if not short:  # Not on that thread: its queue may be what failed.
         return await asyncio.to_thread(_read, message, None)
     return _read(message, None)

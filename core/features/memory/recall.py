@@ -1,9 +1,7 @@
 """What memory brings to a turn, and the same search for the command line."""
 
 import asyncio
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING
@@ -31,7 +29,6 @@ from core.turn.context import HISTORY_LIMIT, TurnContext
 from core.turn.features import Services
 from core.turn.outcome import Recollection
 from core.turn.steps import RECALL_SECONDS
-from core.understanding.reading_thread import vector_of
 
 if TYPE_CHECKING:
     from core.models.encoder import Encoder
@@ -66,16 +63,8 @@ class Recall:
         await asyncio.to_thread(self._builder.shutdown, cancel_futures=True)
 
     async def recollect(self, context: TurnContext, text: str) -> Recollection:
-        store, encoder = self.services.store, self.services.encoder
-        standing, query, by_meaning = await store.read(lambda s: self._begin(s, context, text))
-        if query is None:
-            return standing
-        vector = await vector_of(encoder, query.text) if encoder and by_meaning else None
-
-        def search(session: Session) -> tuple[Recollection, Memory | None]:
-            return self._search(session, context, standing, query, vector)
-
-        recollection, backlog = await store.read(search)
+        store = self.services.store
+        recollection, backlog, asks = await store.read(lambda s: self._recollect(s, context, text))
         if backlog is None:
             return recollection
         if backlog not in self._building:
@@ -84,12 +73,12 @@ class Recall:
                 self._builder, self._build, backlog, context.zone
             )
             self._building[backlog].add_done_callback(lambda _: self._building.pop(backlog))
-        patience = WAIT_WHEN_ASKED if query.tests_memory else WAIT_IN_PASSING
+        patience = WAIT_WHEN_ASKED if asks else WAIT_IN_PASSING
         done, _ = await asyncio.wait([self._building[backlog]], timeout=patience)
         if not done:
-            return _still_looking(recollection, context) if query.tests_memory else recollection
+            return _still_looking(recollection, context) if asks else recollection
         done.pop().result()
-        return (await store.read(search))[0]
+        return (await store.read(lambda session: self._recollect(session, context, text)))[0]
 
     def _build(self, memory: Memory, zone: ZoneInfo) -> None:
         with memory.messages_lock, self.services.store.session(writes=False) as session:
@@ -97,43 +86,30 @@ class Recall:
             memory.index_messages(session, stamp, zone, lambda: self._closing)
         self.cache.weigh(memory)
 
-    @contextmanager
-    def _caught_up(self, session: Session, context: TurnContext) -> Iterator[tuple[Memory, Stamp]]:
+    def _recollect(
+        self, session: Session, context: TurnContext, text: str
+    ) -> tuple[Recollection, Memory | None, bool]:
+        """Also gives the memory if its messages have yet to be indexed, and whether to wait."""
         stamp = stamp_of(session, context.conversation.id)
         memory = self.cache.take(context.conversation.id, stamp.erasures, group=context.chat.group)
+        today = context.now.astimezone(context.zone).date()
+        query = parse(text, today, dict(memory.messages.speakers))
+        found: list[Found] = []
+        backlog = None
         with memory.lock:
             memory.catch_up(session, stamp, context.zone)
-            yield memory, stamp
+            recollection = _standing(memory, context, query, today, self._picture_tokens(context))
+            has_more = memory.facts.size or _has_older(context)  # than the prompt's history
+            if query.tests_memory or (has_more and relevance.subject_of(query.terms)):
+                query = relevance.led_up_to(query, _just_said(context))
+                found, backlog = self._find(session, memory, stamp, context, query)
         self.cache.weigh(memory)
 
-    def _begin(
-        self, session: Session, context: TurnContext, text: str
-    ) -> tuple[Recollection, Query | None, bool]:
-        """Also gives what is worth searching for, and whether there are vectors to search."""
-        today = context.now.astimezone(context.zone).date()
-        with self._caught_up(session, context) as (memory, stamp):
-            query = parse(text, today, dict(memory.messages.speakers))
-            standing = _standing(memory, context, query, today, self._picture_tokens(context))
-            has_more = memory.facts.size or self._wants_messages(memory, context, query)
-        if query.tests_memory or (has_more and relevance.subject_of(query.terms)):
-            return standing, relevance.led_up_to(query, _just_said(context)), stamp.encoded_to > 0
-        return standing, None, False
-
-    def _search(
-        self,
-        session: Session,
-        context: TurnContext,
-        standing: Recollection,
-        query: Query,
-        vector: Floats | None,
-    ) -> tuple[Recollection, Memory | None]:
-        """Also gives the memory if its messages have yet to be indexed."""
         oldest = context.history_ids[0] if context.history_ids else None
-        with self._caught_up(session, context) as (memory, stamp):
-            found, backlog = self._find(session, memory, stamp, context, query, vector)
-            chosen = relevance.for_prompt(found, query, oldest)
+        chosen = relevance.for_prompt(found, query, oldest)
+        with memory.lock:
             runs = runs_of(session, memory, chosen)
-        recollection = replace(standing, recalled=tuple(relevance.with_runs(chosen, runs)))
+        recollection = replace(recollection, recalled=tuple(relevance.with_runs(chosen, runs)))
         if query.asks:
             asker = context.person.id if context.chat.group else None
             said = relevance.answer(
@@ -147,12 +123,7 @@ class Recall:
             caution = (ONLY_THIS if chosen else NOTHING_FOUND,) if query.tests_memory else ()
             passing = recollection.passing + caution
             recollection = replace(recollection, passing=passing, answer=said)
-        return recollection, backlog
-
-    def _wants_messages(self, memory: Memory, context: TurnContext, query: Query) -> bool:
-        # A passing association isn't worth evicting the index of someone who is in mid-chat.
-        has_room = memory.indexed_to > 0 or not self.cache.crowded
-        return query.tests_memory or (_has_older(context) and has_room)
+        return recollection, backlog, query.tests_memory
 
     def _picture_tokens(self, context: TurnContext) -> int:
         window = min((each.context_tokens for each in self.services.models.endpoints), default=0)
@@ -160,22 +131,23 @@ class Recall:
         return min(tokens, GROUP_PICTURE_TOKENS) if context.chat.group else tokens
 
     def _find(
-        self,
-        session: Session,
-        memory: Memory,
-        stamp: Stamp,
-        context: TurnContext,
-        query: Query,
-        vector: Floats | None,
+        self, session: Session, memory: Memory, stamp: Stamp, context: TurnContext, query: Query
     ) -> tuple[list[Found], Memory | None]:
         passing, before = not query.tests_memory, None
         # What the prompt holds needn't be found, or indexed yet.
         if passing and context.history_ids:
             before = context.history_ids[0]
             stamp = stamp._replace(message=before - 1)
-        wanted = self._wants_messages(memory, context, query)
-        found = find_notes(session, memory, query, vector, CANDIDATES)
-        backlog = memory if wanted else None
+        # A passing association isn't worth evicting the index of someone who is in mid-chat.
+        has_room = memory.indexed_to > 0 or not self.cache.crowded
+        wanted = not passing or (_has_older(context) and has_room)
+        if not wanted and not memory.facts.size:
+            return [], None
+        vector = _vector(self.services.encoder, query, stamp)
+        found, backlog = (
+            find_notes(session, memory, query, vector, CANDIDATES),
+            memory if wanted else None,
+        )
         if wanted and memory.messages_lock.acquire(blocking=False):
             try:
                 if not memory.is_far_behind(session, stamp):
@@ -206,7 +178,7 @@ def look_up(
     query = parse(text, now.astimezone(zone).date(), memory.messages.speakers)
     if not query.terms and not query.days and not query.speakers and not query.tests_memory:
         return []
-    vector = encoder.vectors([query.text])[0] if encoder and stamp.encoded_to else None
+    vector = _vector(encoder, query, stamp)
     found = find_notes(session, memory, query, vector, top)
     found += find_messages(session, memory, query, vector, top)
     return best_first(found, memory.known, query)[:top]
@@ -234,6 +206,10 @@ def _just_said(context: TurnContext) -> list[str]:
 def _has_older(context: TurnContext) -> bool:
     """Whether there can be messages that the prompt's history doesn't hold."""
     return context.conversation.history_from > 0 or len(context.history_ids) >= HISTORY_LIMIT
+
+
+def _vector(encoder: "Encoder | None", query: Query, stamp: Stamp) -> Floats | None:
+    return encoder.vectors([query.text])[0] if encoder and stamp.encoded_to else None
 
 
 def _standing(

@@ -172,7 +172,7 @@ def _forget_oldest(kept: dict[Any, Any], most: int) -> None:
 
 
 def _digest(text: str) -> bytes:
-    """Kept in the text's place, since the text may be erased meanwhile."""
+    """A key that is smaller than the text, and doesn't keep people's words in memory."""
     return hashlib.sha256(text[:MAX_CHARACTERS].encode(errors="ignore")).digest()
 
 

@@ -1,8 +1,8 @@
-"""Telling Traditional Chinese from Simplified."""
+"""Traditional and Simplified Chinese."""
 
 import pytest
 
-from core.language.text import is_traditional
+from core.language.text import is_traditional, to_traditional
 
 
 @pytest.mark.parametrize("before", [False, True])
@@ -17,3 +17,7 @@ def test_the_script_changes_only_when_a_message_shows_it(before):
 def test_simplified_text_needs_no_dictionary_of_traditional_phrases(monkeypatch):
     monkeypatch.setattr("core.language.text.to_traditional", pytest.fail)
     assert not is_traditional("今天学了很多东西", False)
+
+
+def test_a_reply_is_converted_by_phrase_and_to_taiwans_characters():
+    assert to_traditional("他在里面理发，后来发现了") == "他在裡面理髮，後來發現了"

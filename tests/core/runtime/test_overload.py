@@ -14,7 +14,6 @@ from core.understanding.judging import calls_for_encoder
 from core.understanding.labels import WholeReading
 from core.understanding.message import MessageToRead
 from core.understanding.readers import Readers
-from core.understanding.reading_thread import vector_of
 from fitting.files import example_lines
 from tests.support.chat import START
 from tests.support.encoder import real_encoder
@@ -35,7 +34,9 @@ def to_read(text, **more):
 
 
 @pytest.fixture
-async def readers(model):
+async def readers(model, monkeypatch):
+    for remembered in ("_recent", "_vectors"):
+        monkeypatch.setattr(real_encoder(), remembered, {})
     config = Config(**model.settings)
     models = configured_models(config)
     yield Readers(config, models, real_encoder())
@@ -65,13 +66,11 @@ async def test_hurry_changes_no_verdict_when_the_model_sees_nothing(model, reade
 
 
 @pytest.mark.real_model
-async def test_a_hurried_screen_uses_what_recall_has_had_encoded(model, readers, monkeypatch):
+async def test_a_hurried_screen_uses_what_recall_has_had_encoded(model, readers):
     model.read, hurried = lambda _: WHOLE, replace(readers, hurried=True)
-    monkeypatch.setattr(readers.encoder, "_recent", {})
-    monkeypatch.setattr(readers.encoder, "_vectors", {})
     for message in map(to_read, SAID):
         if (await read(hurried, message))[0].local.put_off:
-            await vector_of(readers.encoder, message.text)
+            readers.encoder.vectors([message.text])
             if (await read(hurried, message))[0].local.verdict.rule == "fitted_head":
                 return
     pytest.fail("The encoder's result was never used.")

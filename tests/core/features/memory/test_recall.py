@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import insert
+from sqlalchemy import delete, insert, update
 
 from core.features.memory import ledger, recall
 from core.features.memory.relevance import TOKEN_BUDGET
@@ -277,3 +277,42 @@ async def test_vectors_come_in_the_background_cross_languages_and_are_not_plain_
     on_disk = b"".join(file.read_bytes() for file in chat.folder.glob("linger.db*"))
     assert vectors and not any(vector[:16] in on_disk for vector in vectors)
     assert b"peanut" not in on_disk
+
+
+async def restart_with_a_long_history(chat, said):
+    """So long that the next question has to wait for its index. ``said`` is by speaker."""
+    (conversation,) = await chat.rows(Conversation)
+    lines = [*said.items(), *(("Carol", f"filler w{n} x{n}") for n in range(400))]
+    row = {"conversation_id": conversation.id, "role": "person", "at": START}
+    rows = [row | {"speaker": speaker, "text": text} for speaker, text in lines]
+    await chat.store.run(lambda session: session.connection().execute(insert(Message), rows))
+    await chat.restart()
+
+
+async def test_a_members_name_is_known_in_the_first_question_after_a_restart(chat):
+    dan = {"group": "club", "user": "dan"}
+    await chat.say("hello", **dan)
+    dogs = {"Alice": "My dog is called Biscuit", "Bob": "My dog is called Rex"}
+    await restart_with_a_long_history(chat, dogs)
+    answer = await chat.say("do you remember what Alice's dog is called?", **dan)
+    assert answer.text.startswith("Alice said") and "Biscuit" in answer.text
+
+
+async def test_what_is_erased_while_the_index_is_built_reaches_no_prompt(
+    model, model_chat, monkeypatch
+):
+    await model_chat.say("I live in Leeds")
+    await restart_with_a_long_history(model_chat, {})
+    build = recall.Recall._build
+
+    def build_then_erase(self, *given):
+        build(self, *given)
+        with self.services.store.session() as session:
+            session.exec(delete(Fact))
+            session.exec(delete(Message).where(Message.turn_id.is_not(None)))
+            session.exec(update(Conversation).values(erasures=Conversation.erasures + 1))
+
+    monkeypatch.setattr(recall.Recall, "_build", build_then_erase)
+    await model_chat.say("do you remember my dog?")
+    assert not await model_chat.rows(Fact)
+    assert "Leeds" not in str(model.prompts[-1])
