@@ -160,15 +160,20 @@ def _unread(session: Session, context: TurnContext, room: int) -> RememberState:
     which = context.conversation.id
     read_to = vectors.progress_of(session, which).read_to
     said = (
-        select(Message, Turn)
+        select(Message, Turn.intensity, Turn.route)
         .join(Turn, col(Turn.id) == Message.turn_id)
         .where(Message.conversation_id == which)
         .order_by(col(Message.id).desc())
     )
 
-    def latest(where: Any, limit: int) -> list[tuple[Message, Turn]]:
+    def latest(where: Any, limit: int) -> list[tuple[Message, bool]]:
+        """Each with whether its turn was charged with feeling."""
         found = session.exec(said.where(where).limit(limit)).all()[::-1]
-        return [(line, turn) for line, turn in found if line.recallable and not line.refused]
+        return [
+            (line, (intensity or 0) >= STRONGLY_FELT or route == "relationship_repair")
+            for line, intensity, route in found
+            if line.recallable and not line.refused
+        ]
 
     rows = latest(Message.id > read_to, BACKLOG)
     heard = [message.at for message, _ in rows if message.role == "person"]
@@ -180,10 +185,7 @@ def _unread(session: Session, context: TurnContext, room: int) -> RememberState:
     messages = sittings.fitting([message for message, _ in rows], room)
     shown = [message for message, _ in latest(Message.id <= read_to, SHOWN_BEFORE)]
     sitting = sittings.prepare(session, context, messages, room, shown)
-    charged = any(
-        (turn.intensity or 0) >= STRONGLY_FELT or turn.route == "relationship_repair"
-        for _, turn in rows[: len(messages)]
-    )
+    charged = any(felt for _, felt in rows[: len(messages)])
     entries = ledger.tail(session, which)
     return {"unread": Unread(sitting, entries, charged, len(rows) > len(messages))}
 
