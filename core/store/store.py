@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import Empty, PriorityQueue
@@ -25,7 +24,6 @@ Waiting = Literal["turns", "sends"]
 Signal = tuple[Waiting, int, Urgency]  # what a chat now has waiting, its id, and how urgently
 
 BATCH = 64
-UNIT_SECONDS, LONGEST_HOLD_SECONDS = 0.005, 0.1  # see Store._right_of_way
 ROOM = 256 << 10  # bytes: far more than a turn writes
 _WIPE = "wipe_log"
 
@@ -133,22 +131,6 @@ class Store:
                 raise explain(error, self.engine) from None
             raise
 
-    @contextlib.contextmanager
-    def _right_of_way(self, loop: asyncio.AbstractEventLoop, units: int) -> Iterator[None]:
-        """Pause the event loop until these units are done, or should have been.
-
-        Each call into SQLite releases the GIL, and a busy loop would take it every time.
-        That wastes CPU, and leaves replies that are ready waiting for their commit. The loop goes
-        on while the batch waits for another writer, or for the disk.
-        """
-        done = threading.Event()
-        if self.sqlite and not loop.is_closed():
-            loop.call_soon_threadsafe(done.wait, min(units * UNIT_SECONDS, LONGEST_HOLD_SECONDS))
-        try:
-            yield
-        finally:
-            done.set()
-
     def _run_waiting(self) -> None:
         if (first := self._take()) is None:
             return
@@ -156,11 +138,7 @@ class Store:
         size = min(1 + self._queue.qsize(), BATCH) if self.sqlite else 1
         units, rebuild = [first], None
         try:
-            with (
-                self._explained(),
-                self._writing.begin() as connection,
-                self._right_of_way(first.loop, size),
-            ):
+            with self._explained(), self._writing.begin() as connection:
                 outcomes = [_attempt(connection, first.work, alone=size == 1)]
                 while len(units) < size and (unit := self._take(after=units[-1])):
                     units.append(unit)

@@ -118,36 +118,6 @@ async def test_a_read_sees_one_moment_and_holds_up_no_write(store):
     assert await store.read(count(Person)) == 1
 
 
-async def test_a_slow_unit_holds_up_neither_the_event_loop_nor_a_read(store):
-    written, seen = threading.Event(), threading.Event()
-
-    def slow(session):
-        add(Person(created_at=NOW))(session)
-        written.set()
-        return seen.wait(30)
-
-    writing = asyncio.ensure_future(store.run(slow))
-    await asyncio.to_thread(written.wait, 30)
-    assert await store.read(count(Person)) == 0
-    seen.set()
-    assert await writing, "the event loop was paused for the whole of a slow unit"
-    assert await store.read(count(Person)) == 1
-
-
-async def test_the_event_loop_gives_way_to_a_short_unit(tmp_path, monkeypatch):
-    monkeypatch.setattr("core.store.store.UNIT_SECONDS", 30)
-    monkeypatch.setattr("core.store.store.LONGEST_HOLD_SECONDS", 30)
-    loop, loop_ran = asyncio.get_running_loop(), threading.Event()
-
-    def work(_):
-        loop.call_soon_threadsafe(loop_ran.set)
-        return loop_ran.wait(0.05)
-
-    with contextlib.closing(Store(f"sqlite:///{tmp_path}/linger.db", "the key")) as store:
-        assert not await store.run(work)
-    assert loop_ran.is_set()
-
-
 async def test_a_reference_is_emptied_and_what_is_owned_goes_with_its_owner(store):
     owner, admin = [await store.run(add(Person(created_at=NOW))) for _ in range(2)]
     chat = await store.run(add(Chat(platform="p", chat="1", person_id=owner.id, taken_by=admin.id)))
