@@ -112,7 +112,7 @@ class Stream:
             earlier = await services.store.read(lambda session: next_to_send(session, chat_id))
             if earlier:
                 return False
-        rate = services.config.sends_per_second or self._platform.abilities.sends_per_second
+        rate = services.sends_per_second(self._platform.name)
         now = asyncio.get_running_loop().time()
         return not (rate and self._pacer.try_book(self._platform.name, now, 1 / (rate * SHARE)))
 

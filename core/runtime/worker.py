@@ -43,6 +43,7 @@ BUSY_LOOP_SECONDS, LONGEST_QUEUE_ROUNDS = 0.01, 50
 # The process is behind when this many chats have work that came up within seconds of each other.
 # With fewer, an early draft saves each of them more time than its CPU costs the rest.
 CROWD, CROWD_SECONDS = 32, 2.0
+UNSTAGGERED = 8  # turns that may begin at the same moment
 
 log = structlog.get_logger()
 
@@ -74,6 +75,8 @@ class Worker:
             wait, stuck = 0.0, conflicts >= MOST_CONFLICTS
             self._since.pop(chat_id, None)
             self._since[chat_id] = asyncio.get_running_loop().time()
+            # Those who queue begin one by one as others end, so they need no staggering.
+            queues = self._places.locked()
             try:
                 async with self._place(watcher, woken) as has_place:
                     if (found := await self._next(chat_id, woken)) is None:
@@ -83,6 +86,8 @@ class Worker:
                         continue  # The urgent message has been dealt with.
                     if not booked and _is_rate_limited(found):
                         wait, booked = self._rate_limit(found), True
+                        if not (wait or queues):
+                            await self._stagger(found, watcher)
                     if not wait:
                         if not found.urgency.goes_first:
                             await self._store.check_room()
@@ -192,6 +197,25 @@ class Worker:
         except Exception as error:  # noqa: BLE001 - the edge of a job
             log.error("erasure failed", **describe(error))
             await self._store.run(lambda session: erasure.hold(session, chat.id, False))
+
+    async def _stagger(self, found: Pending, watcher: InboxWatcher) -> None:
+        """Begin ordinary turns at the pace at which their replies can be sent.
+
+        Turns that begin together share the CPU and end together, and only then queue to be sent.
+        The wait ends as soon as the chat says more.
+        """
+        if not isinstance(found.work, Talk) or any(each.urgency for each in found.waiting):
+            return
+        services, platform = self._services, found.chat.platform
+        if services.clock.virtual or not (rate := services.sends_per_second(platform)):
+            return
+        now = asyncio.get_running_loop().time()
+        if left := self._pacer.book(("turns", platform), now, 1 / rate, UNSTAGGERED):
+            await watcher.unless(
+                asyncio.sleep(left),
+                lambda waiting: len(waiting) > len(found.waiting),
+                above=Urgency.ORDINARY,
+            )
 
     async def _admitted(self) -> None:
         """Under overload a turn waits here, in order, before any of its time limits has begun."""

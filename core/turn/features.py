@@ -224,6 +224,10 @@ class Services:
         value: T = self._shared[make]
         return value
 
+    def sends_per_second(self, platform: str) -> float | None:
+        """The most that may be sent there, if there is a limit."""
+        return self.config.sends_per_second or self.platforms[platform].abilities.sends_per_second
+
     async def close(self) -> None:
         for part in self._shared.values():
             if aclose := getattr(part, "aclose", None):
