@@ -44,6 +44,7 @@ BUSY_LOOP_SECONDS, LONGEST_QUEUE_ROUNDS = 0.01, 50
 # With fewer, an early draft saves each of them more time than its CPU costs the rest.
 CROWD, CROWD_SECONDS = 32, 2.0
 UNSTAGGERED = 8  # turns that may begin at the same moment
+LONGEST_STAGGER = 7.0  # seconds. It also holds up a risk that only the model would see.
 
 log = structlog.get_logger()
 
@@ -52,6 +53,7 @@ class Worker:
     def __init__(self, services: Services, pacer: Pacer | None = None) -> None:
         self._services, self._store = services, services.store
         self._pacer = pacer or Pacer()
+        self._starts = Pacer()  # of this process's turns, by platform
         # A lane takes a place for one turn at a time, so a busy chat queues behind quiet ones.
         self._places = PrioritySemaphore(services.config.concurrent_turns)
         self.admission = asyncio.Lock()  # While it is held, no ordinary turn begins.
@@ -60,6 +62,7 @@ class Worker:
         self._kinds = [kind for kind, job in table.items() if not job.background]
 
     async def drain(self, chat_id: int, woken: Wakeup) -> None:
+        self._since[chat_id] = asyncio.get_running_loop().time()
         try:
             await self._drain(chat_id, woken)
         finally:
@@ -75,8 +78,6 @@ class Worker:
             wait, stuck = 0.0, conflicts >= MOST_CONFLICTS
             self._since.pop(chat_id, None)
             self._since[chat_id] = asyncio.get_running_loop().time()
-            # Those who queue begin one by one as others end, so they need no staggering.
-            queues = self._places.locked()
             try:
                 async with self._place(watcher, woken) as has_place:
                     if (found := await self._next(chat_id, woken)) is None:
@@ -84,10 +85,14 @@ class Worker:
                     watcher.serving = found.urgency
                     if not (has_place or found.urgency.goes_first):
                         continue  # The urgent message has been dealt with.
-                    if not booked and _is_rate_limited(found):
+                    if not booked and self._is_rate_limited(found):
                         wait, booked = self._rate_limit(found), True
-                        if not (wait or queues):
-                            await self._stagger(found, watcher)
+                        if not wait and (pause := self._stagger(found)):
+                            # It keeps its place, and then looks again at what may have changed.
+                            await watcher.unless(asyncio.sleep(pause), above=Urgency.ORDINARY)
+                            if (found := await self._next(chat_id, woken)) is None:
+                                return
+                            watcher.serving = found.urgency
                     if not wait:
                         if not found.urgency.goes_first:
                             await self._store.check_room()
@@ -198,25 +203,6 @@ class Worker:
             log.error("erasure failed", **describe(error))
             await self._store.run(lambda session: erasure.hold(session, chat.id, False))
 
-    async def _stagger(self, found: Pending, watcher: InboxWatcher) -> None:
-        """Begin ordinary turns at the pace at which their replies can be sent.
-
-        Turns that begin together share the CPU and end together, and only then queue to be sent.
-        The wait ends as soon as the chat says more.
-        """
-        if not isinstance(found.work, Talk) or any(each.urgency for each in found.waiting):
-            return
-        services, platform = self._services, found.chat.platform
-        if services.clock.virtual or not (rate := services.sends_per_second(platform)):
-            return
-        now = asyncio.get_running_loop().time()
-        if left := self._pacer.book(("turns", platform), now, 1 / rate, UNSTAGGERED):
-            await watcher.unless(
-                asyncio.sleep(left),
-                lambda waiting: len(waiting) > len(found.waiting),
-                above=Urgency.ORDINARY,
-            )
-
     async def _admitted(self) -> None:
         """Under overload a turn waits here, in order, before any of its time limits has begun."""
         now = asyncio.get_running_loop().time
@@ -231,9 +217,29 @@ class Worker:
         crowd = list(islice(reversed(self._since.values()), CROWD))
         return len(crowd) == CROWD and crowd[-1] > self._since[chat_id] - CROWD_SECONDS
 
-    def _rate_limit(self, found: Pending) -> float:
+    def _is_rate_limited(self, found: Pending) -> bool:
         if self._services.clock.virtual or found.chat.platform == local.NAME:
+            return False
+        return isinstance(found.work, Talk | Perceive | RunCommand) and not found.urgency.goes_first
+
+    def _stagger(self, found: Pending) -> float:
+        """Seconds to wait, so that a crowd's turns begin at the pace at which replies can be sent.
+
+        Turns that begin together share the CPU and end together, and only then queue to be sent.
+        """
+        services, work, platform = self._services, found.work, found.chat.platform
+        if not isinstance(work, Talk) or work.call or any(each.urgency for each in found.waiting):
             return 0.0
+        # Chats that queue for a place already begin one by one, as others end.
+        if len(self._since) > services.config.concurrent_turns:
+            return 0.0
+        if not (rate := services.sends_per_second(platform)):
+            return 0.0
+        booking = platform, asyncio.get_running_loop().time(), 1 / rate, UNSTAGGERED
+        too_long = self._starts.wait_for(*booking) > LONGEST_STAGGER
+        return 0.0 if too_long else self._starts.book(*booking)
+
+    def _rate_limit(self, found: Pending) -> float:
         assert found.person
         rate, now = self._services.config.messages_per_minute, asyncio.get_running_loop().time()
         return self._pacer.book(found.person.id, now, 60 / rate, max(1, 2 * rate))
@@ -263,7 +269,3 @@ class Worker:
             pass
         except Exception as error:  # noqa: BLE001 - the edge of a job
             await jobs.put_off(services, due, error)
-
-
-def _is_rate_limited(found: Pending) -> bool:
-    return isinstance(found.work, Talk | Perceive | RunCommand) and not found.urgency.goes_first
