@@ -62,6 +62,7 @@ class Worker:
         self._kinds = [kind for kind, job in table.items() if not job.background]
 
     async def drain(self, chat_id: int, woken: Wakeup) -> None:
+        # Counted before its first look at the store, so that a backlog is known for one at once.
         self._since[chat_id] = asyncio.get_running_loop().time()
         try:
             await self._drain(chat_id, woken)
@@ -80,9 +81,8 @@ class Worker:
             self._since[chat_id] = asyncio.get_running_loop().time()
             try:
                 async with self._place(watcher, woken) as has_place:
-                    if (found := await self._next(chat_id, woken)) is None:
+                    if (found := await self._next(chat_id, woken, watcher)) is None:
                         return
-                    watcher.serving = found.urgency
                     if not (has_place or found.urgency.goes_first):
                         continue  # The urgent message has been dealt with.
                     if not booked and self._is_rate_limited(found):
@@ -90,9 +90,8 @@ class Worker:
                         if not wait and (pause := self._stagger(found)):
                             # It keeps its place, and then looks again at what may have changed.
                             await watcher.unless(asyncio.sleep(pause), above=Urgency.ORDINARY)
-                            if (found := await self._next(chat_id, woken)) is None:
+                            if (found := await self._next(chat_id, woken, watcher)) is None:
                                 return
-                            watcher.serving = found.urgency
                     if not wait:
                         if not found.urgency.goes_first:
                             await self._store.check_room()
@@ -127,8 +126,8 @@ class Worker:
         finally:
             self._places.release()
 
-    async def _next(self, chat_id: int, woken: Wakeup) -> Pending | None:
-        """The chat's next work. This also brings ``woken.urgency`` up to date."""
+    async def _next(self, chat_id: int, woken: Wakeup, watcher: InboxWatcher) -> Pending | None:
+        """The chat's next work. This also updates ``woken.urgency`` and ``watcher.serving``."""
         told = woken.urgency
         woken.reset()
         try:
@@ -144,6 +143,8 @@ class Worker:
             woken.note(each.urgency)
         if len(waiting) == LONGEST_BURST:  # A doubtful message may be further back.
             woken.note(min(told, Urgency.DOUBTFUL))
+        if found:
+            watcher.serving = found.urgency
         return found
 
     async def _do(
